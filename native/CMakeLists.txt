@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(symscope LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+get_filename_component(SYMSCOPE_ROOT "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
+set(SYMSCOPE_OUTPUT_DIR "${CMAKE_BINARY_DIR}/out" CACHE PATH "Where the addon, the agent and test programs go")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${SYMSCOPE_OUTPUT_DIR}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${SYMSCOPE_OUTPUT_DIR}")
+
+include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "-ffile-prefix-map=${SYMSCOPE_ROOT}=.")
+
+add_subdirectory(wire)

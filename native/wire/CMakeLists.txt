@@ -1,0 +1,1 @@
+add_library(symscope_wire STATIC channel.cpp)
