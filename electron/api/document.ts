@@ -1,0 +1,110 @@
+// The methods for viewing one document: a capture, growing or finished, or a binary.
+// Requests and responses survive JSON, so any transport can carry them.
+import { z } from 'zod';
+import type { Banks } from './banks.ts';
+import type { EventRow, LaunchDetails, LaunchEvents, LaunchRow, TimingSeries } from './launches.ts';
+import type { DocumentSummary } from './summary.ts';
+import type { BufferInfo, KernelInfo, ModuleInfo, Page, References, TypeChoices } from './symbols.ts';
+import type { ChangeLocation, Subject, ValueBytes, ValueGrid, ValueInfo, ValueLine, ValueRows } from './values.ts';
+import { momentSchema, subjectSchema } from './values.ts';
+
+export const MAX_WINDOW_ROWS = 10_000;
+export const MAX_WINDOW_BYTES = 65_536;
+export const MAX_PLOT_BUCKETS = 8192;
+export const MAX_GRID_SIDE = 1024;
+
+const natural = z.number().int().nonnegative();
+const rowWindow = { offset: natural, count: natural.max(MAX_WINDOW_ROWS) };
+const value = { subject: subjectSchema, at: momentSchema.optional() };
+const buckets = natural.min(1).max(MAX_PLOT_BUCKETS);
+const gridSide = natural.min(1).max(MAX_GRID_SIDE);
+
+export const launchFilterSchema = z.strictObject({
+  /** Part of the kernel's name, in any case. */
+  text: z.string().max(1024).optional(),
+  /** Only launches that changed this symbol or buffer. */
+  changed: natural.optional(),
+  /** Only launches that failed, faulted or may have. */
+  problems: z.boolean().optional(),
+});
+export type LaunchFilter = z.infer<typeof launchFilterSchema>;
+const filter = launchFilterSchema.optional();
+
+export const documentRequests = {
+  summary: z.strictObject({}),
+  modules: z.strictObject({ includeHidden: z.boolean().optional() }),
+  buffers: z.strictObject(rowWindow),
+  kernels: z.strictObject({ module: natural, ...rowWindow }),
+  /** `offset` counts from 0 among the launches that pass the filter. */
+  launches: z.strictObject({ ...rowWindow, filter }),
+  /** The offset in `launches` of this launch or, if it is filtered out, of the next one. */
+  launchOffset: z.strictObject({ launch: natural, filter }),
+  launch: z.strictObject({ launch: natural }),
+  launchEvents: z.strictObject({ launch: natural }),
+  /** All copies, memsets, edits, failed calls and gaps: what a program that launched nothing still has. */
+  events: z.strictObject(rowWindow),
+  timings: z.strictObject({ buckets, firstLaunch: natural.optional(), lastLaunch: natural.optional(), filter }),
+  /** Reads what a user typed: `params[0].type`, `*ptr`, `scale@solver.cu`, or a parameter's name at a launch. */
+  resolve: z.strictObject({ expression: z.string().max(4096), at: momentSchema.optional() }),
+  value: z.strictObject(value),
+  valueRows: z.strictObject({ ...value, ...rowWindow, changedOnly: z.boolean().optional() }),
+  valueBytes: z.strictObject({ ...value, offsetBytes: natural, sizeBytes: natural.max(MAX_WINDOW_BYTES) }),
+  valueLine: z.strictObject({ ...value, buckets, firstElement: natural.optional(), elementCount: natural.optional() }),
+  valueGrid: z.strictObject({ ...value, maxRows: gridSide, maxColumns: gridSide }),
+  /** The nearest op after or before the moment that changed the subject. Without a moment: the first or the last. */
+  findChange: z.strictObject({ ...value, direction: z.enum(['next', 'previous']) }),
+  /** Give a launch, or a module and perhaps one of its kernels. */
+  banks: z.strictObject({ launch: natural.optional(), module: natural.optional(), kernel: natural.optional() }),
+  /** Give a module, a symbol (the kernels that use it, or may) or a launch (its kernel). */
+  references: z.strictObject({
+    module: natural.optional(),
+    symbol: natural.optional(),
+    launch: natural.optional(),
+    ...rowWindow,
+  }),
+  typeChoices: z.strictObject({}),
+  /** Sets a symbol's or buffer's type; null goes back to DWARF or the guess. A type that does not fit is refused. */
+  setType: z.strictObject({ id: natural, type: z.string().max(65_536).nullable() }),
+  /** Replaces all choices. Bad declarations are refused; a type that no longer fits its symbol is left unused. */
+  setTypeChoices: z.strictObject({
+    declarations: z.string().max(4_000_000),
+    types: z.record(z.string().max(4096), z.string().max(65_536)),
+  }),
+};
+
+export interface DocumentResponses {
+  summary: DocumentSummary;
+  modules: ModuleInfo[];
+  buffers: Page<BufferInfo>;
+  kernels: Page<KernelInfo>;
+  launches: Page<LaunchRow>;
+  launchOffset: number;
+  launch: LaunchDetails;
+  launchEvents: LaunchEvents;
+  events: Page<EventRow>;
+  timings: TimingSeries;
+  resolve: Subject;
+  value: ValueInfo;
+  valueRows: ValueRows;
+  valueBytes: ValueBytes;
+  valueLine: ValueLine;
+  valueGrid: ValueGrid;
+  findChange: ChangeLocation | null;
+  banks: Banks;
+  references: References;
+  typeChoices: TypeChoices;
+  setType: TypeChoices;
+  setTypeChoices: TypeChoices;
+}
+
+export type DocumentMethod = keyof typeof documentRequests;
+export type DocumentRequest<Method extends DocumentMethod> = z.infer<(typeof documentRequests)[Method]>;
+
+/** A method that is given bad input rejects with an error whose message is one line for the user. */
+export type DocumentApi = {
+  [Method in DocumentMethod]: (request: DocumentRequest<Method>) => Promise<DocumentResponses[Method]>;
+};
+
+export function isDocumentMethod(name: string): name is DocumentMethod {
+  return Object.hasOwn(documentRequests, name);
+}

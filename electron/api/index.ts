@@ -1,0 +1,6 @@
+export type * from './banks.ts';
+export * from './document.ts';
+export type * from './launches.ts';
+export type * from './summary.ts';
+export type * from './symbols.ts';
+export * from './values.ts';

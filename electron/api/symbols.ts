@@ -1,0 +1,94 @@
+// Modules, and the symbols, buffers and kernels in them.
+
+export type Space = 'constant' | 'global' | 'managed';
+
+/** `mangled`: from a kernel's mangled name. `guess` must be labelled as one wherever it is shown. */
+export type TypeOrigin = 'dwarf' | 'user' | 'mangled' | 'guess';
+
+export interface SourceLocation {
+  file: string;
+  line: number;
+}
+
+export interface SymbolInfo {
+  id: number;
+  /** Demangled. */
+  name: string;
+  /** Unique in the document: `name`, or for same-named symbols something like `scale@solver.cu`. */
+  qualifiedName: string;
+  elfName: string;
+  space: Space;
+  sizeBytes: number;
+  module: number;
+  /** As C writes it: `float[64][64]`. */
+  type: string;
+  typeOrigin: TypeOrigin;
+  source: SourceLocation | null;
+  /** Made by the compiler or a library, not by the user. */
+  hidden: boolean;
+  /** False when the module is in the program's binary but never loaded, and in a binary document. */
+  loaded: boolean;
+  /** Why it was never snapshotted. */
+  skipped: string | null;
+}
+
+export interface KernelInfo {
+  id: number;
+  /** Demangled, without return type and parameters. */
+  name: string;
+  signature: string;
+  mangledName: string;
+}
+
+export interface ModuleInfo {
+  id: number;
+  /** Unique in the document: the source file where known, else the binary's name and a number. */
+  name: string;
+  /** The executable, library or file that it came from. */
+  binaryPath: string | null;
+  architecture: string;
+  context: number | null;
+  loaded: boolean;
+  symbols: SymbolInfo[];
+  kernelCount: number;
+}
+
+export interface BufferInfo {
+  id: number;
+  /** `buffer1`, `buffer2`, ... in the order in which pointers reached them. */
+  name: string;
+  context: number;
+  address: string;
+  sizeBytes: number;
+  allocation: 'device' | 'pitched' | 'managed' | 'pooled' | 'mapped' | 'pinnedHost' | 'unknown';
+  pitchBytes: number | null;
+  freed: boolean;
+  skipped: string | null;
+}
+
+export interface Page<Row> {
+  total: number;
+  offset: number;
+  rows: Row[];
+}
+
+export interface References {
+  kernels: {
+    kernel: KernelInfo;
+    symbols: { id: number; qualifiedName: string }[];
+    /** False when the code does not tell everything: other symbols are then unknown, not unused. */
+    complete: boolean;
+  }[];
+  /** Kernels that match the request; `kernels` holds the requested window of them. */
+  total: number;
+  /** Why the module's code cannot be read. */
+  unavailable: string | null;
+}
+
+/** What the user has chosen, in a form that can be kept for the next run of the program. */
+export interface TypeChoices {
+  /** C declarations, as they stand in a header. */
+  declarations: string;
+  /** Type text by qualified symbol name or buffer name. */
+  types: Record<string, string>;
+}

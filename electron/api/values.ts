@@ -1,0 +1,174 @@
+// Values at a moment. Everything is plain JSON: scalars travel as text and bytes as hexadecimal.
+import { z } from 'zod';
+import type { Page, TypeOrigin } from './symbols.ts';
+
+const count = z.number().int().nonnegative();
+
+/**
+ * A symbol or buffer by id, or an argument of the moment's launch by index. `path` narrows it (`[0].type`, `[2:4]`);
+ * `.*` follows a pointer. `as` gives the type of what the path arrives at, for this request alone.
+ */
+export const subjectSchema = z.strictObject({
+  kind: z.enum(['symbol', 'buffer', 'argument']),
+  id: count,
+  path: z.string().max(4096).optional(),
+  as: z.string().max(65_536).optional(),
+});
+export type Subject = z.infer<typeof subjectSchema>;
+
+/** A launch, or any op such as a copy. Left out, it means the last known value, or a binary's initial one. */
+export const momentSchema = z.union([z.strictObject({ launch: count }), z.strictObject({ op: count })]);
+export type Moment = z.infer<typeof momentSchema>;
+
+export const sideSchema = z.enum(['before', 'after']);
+export type Side = z.infer<typeof sideSchema>;
+
+export type CertaintyLevel = 'exact' | 'overlapped' | 'not captured';
+
+export type NotCapturedCause =
+  | 'pending'
+  | 'lost'
+  | 'fault'
+  | 'filtered'
+  | 'gap'
+  | 'wholeGraph'
+  | 'unexplainedChange'
+  | 'skipped'
+  | 'notLoaded'
+  | 'unloaded'
+  | 'damaged'
+  | 'noSnapshot'
+  | 'noBuffers'
+  | 'freed'
+  | 'badPointer';
+
+export interface OverlappingWork {
+  op: number;
+  launch: number | null;
+  /** Such as `launch 12 (relax) on stream 15`. */
+  text: string;
+}
+
+export interface Certainty {
+  level: CertaintyLevel;
+  /** Set for `not captured`. `pending` may still become a value. */
+  cause: NotCapturedCause | null;
+  /** A sentence. Null when exact. */
+  reason: string | null;
+  /** The first few. */
+  overlapping: OverlappingWork[];
+}
+
+export interface PointerInfo {
+  kind: 'null' | 'symbol' | 'allocation' | 'freed' | 'pinnedHost' | 'host' | 'hostStandIn' | 'unknown';
+  address: string;
+  /** Such as `grid + 256` or `freed allocation of 4096 bytes`. */
+  text: string;
+  offsetBytes: number | null;
+  /** The symbol or buffer that holds the address, or that the host stand-in belongs to. */
+  targetId: number | null;
+  /** What it points to, for the value methods. Null unless that is GPU memory. */
+  follow: Subject | null;
+}
+
+export interface ValueInfo {
+  /** Such as `cfg.table[0:8]`. */
+  title: string;
+  type: string;
+  typeOrigin: TypeOrigin;
+  /** The type of one element of `shape`. */
+  elementType: string;
+  /** Array dimensions, outermost first; empty for a scalar or struct. */
+  shape: number[];
+  /** True when `valueLine` and `valueGrid` can draw it. */
+  numeric: boolean;
+  sizeBytes: number;
+  /** Scalars in it: the rows of `valueRows`. */
+  rowCount: number;
+  /** The symbol or buffer that holds the bytes, and where in it they start. */
+  holder: { id: number; name: string; offsetBytes: number } | null;
+  /** Without a moment, both sides are the last known value. */
+  before: Certainty;
+  after: Certainty;
+  /** Null unless both sides are captured. */
+  changedRows: number | null;
+  changedBytes: number | null;
+}
+
+/** One scalar. */
+export interface ValueRow {
+  /** Its place among all rows, also under "changed only". */
+  index: number;
+  /** From the subject: `[3].x`. Empty when the subject is itself a scalar. */
+  path: string;
+  type: string;
+  offsetBytes: number;
+  /** Null when that side is not captured. */
+  before: string | null;
+  after: string | null;
+  /** Null unless both sides are captured. */
+  changed: boolean | null;
+  beforePointer?: PointerInfo;
+  afterPointer?: PointerInfo;
+}
+
+export type ValueRows = Page<ValueRow>;
+
+export interface ValueBytes {
+  totalBytes: number;
+  offsetBytes: number;
+  /** Two hexadecimal digits a byte. Null when that side is not captured. */
+  before: string | null;
+  after: string | null;
+}
+
+/** JSON has no NaN or infinities. `Number(x)` gives the value in every case. */
+export type PlotNumber = number | 'NaN' | 'Infinity' | '-Infinity';
+
+export interface LineSide {
+  /** Of the finite elements in each bucket; null where there is none. */
+  min: (number | null)[];
+  max: (number | null)[];
+  /** Buckets that hold a NaN or an infinity. */
+  nonFiniteBuckets: number[];
+}
+
+/** Bucket `i` starts at element `firstElement + i * elementsPerBucket`, in row-major order. */
+export interface ValueLine {
+  firstElement: number;
+  elementCount: number;
+  elementsPerBucket: number;
+  before: LineSide | null;
+  after: LineSide | null;
+}
+
+export interface GridSide {
+  /** Row by row. A cell is the mean of its elements, or not finite if one of them is not. */
+  cells: PlotNumber[];
+  /** Of the finite elements. */
+  min: number | null;
+  max: number | null;
+}
+
+/** The last dimension runs across and all others down. A one-dimensional array is folded into a square. */
+export interface ValueGrid {
+  sourceRows: number;
+  sourceColumns: number;
+  rows: number;
+  columns: number;
+  rowsPerCell: number;
+  columnsPerCell: number;
+  before: GridSide | null;
+  after: GridSide | null;
+  /** Cells in which an element changed. Null unless both sides are captured. */
+  changedCells: number[] | null;
+}
+
+export interface ChangeLocation {
+  op: number;
+  /** Null when it was a copy, memset or edit, or when no recorded work explains it. */
+  launch: number | null;
+  /** The launch to select in order to see it: this one, else the next, else the last. */
+  nearestLaunch: number | null;
+  text: string;
+}
