@@ -19,3 +19,18 @@ include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "-ffile-prefix-map=${SYMSCOPE_ROOT}=.")
 
 add_subdirectory(wire)
+
+# Without a CUDA toolkit the result is a viewer: everything but the agent.
+option(SYMSCOPE_CUDA "Build what needs the CUDA toolkit, if one is found" ON)
+if(SYMSCOPE_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+endif()
+if(SYMSCOPE_CUDA AND TARGET CUDA::cupti AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/agent/CMakeLists.txt")
+  add_subdirectory(agent)
+endif()
+
+option(SYMSCOPE_TESTS "Build the native tests" ON)
+if(SYMSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory("${SYMSCOPE_ROOT}/test/native" test)
+endif()

@@ -1,0 +1,18 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../user-error.ts';
+import { agentPath, isCheckout } from './paths.ts';
+
+/** Why this installation can only view captures; undefined when it can record. */
+export function agentProblem(): string | undefined {
+  if (existsSync(agentPath())) return undefined;
+  return isCheckout()
+    ? 'This build can only view: recording needs a CUDA toolkit (12 or 13, with CUPTI). Install one, then run `npm run build`.'
+    : `The recording agent is missing (${agentPath()}). Install a build of Symscope that has it.`;
+}
+
+/** `base` plus what makes the CUDA driver and NVTX load the agent, and tells it where the recorder listens. */
+export function injectionEnvironment(socket: string, base: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
+  const problem = agentProblem();
+  if (problem) throw new UserError(problem);
+  return { ...base, CUDA_INJECTION64_PATH: agentPath(), NVTX_INJECTION64_PATH: agentPath(), SYMSCOPE_SOCKET: socket };
+}
