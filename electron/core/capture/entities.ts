@@ -1,0 +1,183 @@
+// The entities of docs/wire.md. Fields that a newer agent adds are dropped.
+import { z } from 'zod';
+
+const id = z.number().int().nonnegative();
+const count = z.number().int().nonnegative();
+const address = z.string().regex(/^0x[0-9a-f]{1,16}$/i);
+/** Sizes that a program passed to a failed call can be anything up to 2^64. */
+const anySize = z.number().nonnegative();
+
+export const entitySchemas = {
+  process: z.object({
+    t: z.literal('process'),
+    id,
+    pid: count,
+    parentPid: count,
+    host: z.string(),
+    executable: z.string(),
+    command: z.array(z.string()),
+    rank: count.optional(),
+    driverVersion: count,
+    cuptiVersion: count.optional(),
+    cuptiPath: z.string().optional(),
+    hostNs: z.number(),
+    unixMs: z.number(),
+  }),
+  context: z.object({
+    t: z.literal('context'),
+    id,
+    process: id,
+    device: count,
+    deviceName: z.string(),
+    sm: count,
+    smCount: count,
+    maxThreadsPerSm: count,
+    maxBlocksPerSm: count,
+    registersPerSm: count,
+    sharedBytesPerSm: count,
+    reservedSharedBytesPerBlock: count,
+    pageableAccess: z.union([z.boolean(), z.number()]).transform(Boolean),
+  }),
+  stream: z.object({
+    t: z.literal('stream'),
+    id,
+    context: id,
+    kind: z.enum(['legacy', 'perThread', 'blocking', 'nonBlocking']),
+    number: z.number(),
+  }),
+  image: z.object({
+    t: z.literal('image'),
+    id,
+    process: id,
+    path: z.string(),
+    loadBias: address,
+    start: address,
+    end: address,
+  }),
+  hostMap: z.object({
+    t: z.literal('hostMap'),
+    process: id,
+    ranges: z.array(z.tuple([address, address, z.enum(['heap', 'stack', 'file', 'anonymous'])])),
+  }),
+  module: z.object({
+    t: z.literal('module'),
+    id,
+    context: id,
+    sm: count,
+    sizeBytes: count,
+    blob: id.optional(),
+    image: id.optional(),
+    codeAddress: address.optional(),
+    path: z.string().optional(),
+    symbols: z.array(
+      z.object({
+        id,
+        name: z.string(),
+        space: z.enum(['constant', 'global', 'managed']),
+        sizeBytes: count,
+        hidden: z.boolean(),
+      }),
+    ),
+  }),
+  region: z.object({
+    t: z.literal('region'),
+    id,
+    context: id,
+    address,
+    sizeBytes: count,
+    kind: z.enum(['symbol', 'buffer']),
+    skipped: z.enum(['filtered', 'overBudget', 'noMemory', 'unreadable']).optional(),
+    allocation: id.optional(),
+  }),
+  set: z.object({ t: z.literal('set'), id, regions: z.array(id) }),
+  kernel: z.object({
+    t: z.literal('kernel'),
+    id,
+    context: id,
+    module: id.optional(),
+    name: z.string(),
+    registers: count,
+    staticSharedBytes: count,
+    localBytes: count,
+    parameters: z.array(z.tuple([count, count])),
+  }),
+  site: z.object({ t: z.literal('site'), id, frames: z.array(z.tuple([id, address])) }),
+  failure: z.object({
+    t: z.literal('failure'),
+    id,
+    call: z.string(),
+    api: z.enum(['runtime', 'driver']),
+    code: z.number().int(),
+    codeName: z.string(),
+    inner: z.object({ call: z.string(), code: z.number().int() }).optional(),
+    arguments: z
+      .object({
+        symbol: address,
+        symbolBytes: z.string(),
+        destination: address,
+        source: address,
+        function: address,
+        sizeBytes: anySize,
+        offsetBytes: anySize,
+        direction: z.union([z.number(), z.string()]),
+        name: z.string(),
+        module: z.union([id, address]),
+      })
+      .partial()
+      .default({}),
+  }),
+  graph: z.object({
+    t: z.literal('graph'),
+    id,
+    context: id,
+    instrumented: z.boolean(),
+    reason: z.string().optional(),
+  }),
+  text: z.object({ t: z.literal('text'), id, text: z.string() }),
+  /** From the agent, or from the recorder about an agent. `process` is 0 if that never said who it is. */
+  notice: z.object({ t: z.literal('notice'), process: id, code: z.string(), message: z.string() }),
+  /** From the recorder: the process ended or detached, and its rings were drained. */
+  disconnect: z.object({ t: z.literal('disconnect'), process: id, timeNs: z.number() }),
+};
+
+export type EntityKind = keyof typeof entitySchemas;
+export type EntityOf<Kind extends EntityKind> = z.infer<(typeof entitySchemas)[Kind]>;
+export type Entity = EntityOf<EntityKind>;
+
+export type ProcessEntity = EntityOf<'process'>;
+export type ContextEntity = EntityOf<'context'>;
+export type StreamEntity = EntityOf<'stream'>;
+export type ImageEntity = EntityOf<'image'>;
+export type HostMapEntity = EntityOf<'hostMap'>;
+export type ModuleEntity = EntityOf<'module'>;
+export type ModuleSymbol = ModuleEntity['symbols'][number];
+export type RegionEntity = EntityOf<'region'>;
+export type SetEntity = EntityOf<'set'>;
+export type KernelEntity = EntityOf<'kernel'>;
+export type SiteEntity = EntityOf<'site'>;
+export type FailureEntity = EntityOf<'failure'>;
+export type GraphEntity = EntityOf<'graph'>;
+export type TextEntity = EntityOf<'text'>;
+export type NoticeEntity = EntityOf<'notice'>;
+
+/** How the recording began. It never holds environment variables. */
+export const recordingStartSchema = z.object({
+  unixMs: z.number(),
+  /** Empty when the recorder did not start the program. */
+  command: z.array(z.string()),
+  folder: z.string().optional(),
+  host: z.string(),
+  /** The agent's settings, as sent. */
+  settings: z.array(z.tuple([z.string(), z.string()])),
+  /** Made by a test producer, not by a GPU. */
+  synthetic: z.boolean().optional(),
+});
+export type RecordingStart = z.infer<typeof recordingStartSchema>;
+
+/** How it ended. Both `exitCode` and `signal` are absent if the program was left running. */
+export const recordingEndSchema = z.object({
+  durationNs: z.number(),
+  exitCode: z.number().int().optional(),
+  signal: z.string().optional(),
+});
+export type RecordingEnd = z.infer<typeof recordingEndSchema>;

@@ -1,0 +1,218 @@
+// What a capture says. These are facts only: whether a value is exact is for the queries to judge.
+//
+// Ops, launches and steps count from 1 over all processes, and 0 means none. Times are nanoseconds since the
+// recording began. Every read is synchronous. Arrays that are handed out belong to a cache: do not write to them.
+import { UserError } from '../user-error.ts';
+import type { Entity, EntityKind, EntityOf, RecordingEnd, RecordingStart } from './entities.ts';
+import type { OpKind } from './ops.ts';
+
+/** Thrown by any read that depends on a damaged block, or on what `--keep-last` dropped. */
+export class MissingDataError extends UserError {
+  readonly reason: 'damaged' | 'dropped';
+
+  constructor(reason: 'damaged' | 'dropped', message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export type Side = 'before' | 'after';
+
+export interface Op {
+  index: number;
+  /** Its launch number, or 0 if it is no launch. */
+  launch: number;
+  hostNs: number;
+  relatedOp: number;
+  kind: OpKind;
+  flags: number;
+  process: number;
+  context: number;
+  stream: number;
+  thread: number;
+  subject: number;
+  site: number;
+  set: number;
+  detail: Uint32Array;
+  payload: Uint8Array;
+}
+
+/** Consecutive ops. Row `i` is op `firstOp + i`. Columns are decoded on first use: take them out before a loop. */
+export interface OpColumns {
+  readonly firstOp: number;
+  readonly count: number;
+  /** The number that the first launch at or after `firstOp` has. */
+  readonly firstLaunch: number;
+  readonly launch: Float64Array;
+  readonly hostNs: Float64Array;
+  readonly relatedOp: Float64Array;
+  readonly kind: Uint32Array;
+  readonly flags: Uint32Array;
+  readonly process: Uint32Array;
+  readonly context: Uint32Array;
+  readonly stream: Uint32Array;
+  readonly thread: Uint32Array;
+  readonly subject: Uint32Array;
+  readonly site: Uint32Array;
+  readonly set: Uint32Array;
+  /** OP_DETAIL_WORDS a row. */
+  readonly detail: Uint32Array;
+  payload(row: number): Uint8Array;
+  op(row: number): Op;
+}
+
+/** Every given condition must hold. Blocks that cannot match are skipped without being read. */
+export interface OpFilter {
+  /** Inclusive. */
+  fromOp?: number;
+  /** Inclusive. */
+  toOp?: number;
+  kinds?: readonly OpKind[];
+  /** At least one of these flags. */
+  anyFlags?: number;
+  /** Copies, memsets and edits with `WritesSubject` whose subject is this region. */
+  writesRegion?: number;
+  /** Newest first. */
+  backwards?: boolean;
+}
+
+export interface Timing {
+  startNs: number;
+  durationNs: number;
+}
+
+/** A completed snapshot. Steps are numbered in order of completion, which means something only within a context. */
+export interface Step {
+  index: number;
+  op: number;
+  side: Side;
+  context: number;
+  /** The last step of this context that had completed before this one began to read, or 0. */
+  start: number;
+  lost: boolean;
+  /** On the GPU's own clock, counted from the context's first snapshot. */
+  gpuStartNs: number;
+  gpuEndNs: number;
+}
+
+export const StepFlag = { After: 1, Lost: 2 } as const;
+
+/** Consecutive steps. Row `i` is step `firstStep + i`. */
+export interface StepColumns {
+  readonly firstStep: number;
+  readonly count: number;
+  readonly op: Float64Array;
+  readonly start: Float64Array;
+  readonly gpuStartNs: Float64Array;
+  readonly gpuEndNs: Float64Array;
+  readonly context: Uint32Array;
+  /** Of StepFlag. */
+  readonly flags: Uint32Array;
+}
+
+export interface ByteRange {
+  offset: number;
+  length: number;
+}
+
+/**
+ * Receives a span of a region in which some bytes changed; others in it may be as they were. `before` and `after`
+ * are the 64 KiB page that holds the span and starts at `pageOffset` in the region, and are valid only during
+ * the call. Return true to stop.
+ */
+export type ChangeVisitor = (change: Change) => boolean | undefined;
+export interface Change extends ByteRange {
+  region: number;
+  step: number;
+  pageOffset: number;
+  before: Uint8Array;
+  after: Uint8Array;
+}
+
+export interface Damage {
+  /** Where in the file. */
+  offset: number;
+  message: string;
+}
+
+export interface CaptureStatus {
+  formatVersion: number;
+  sizeBytes: number;
+  /** False while it is being written, and for good if it was cut short. */
+  complete: boolean;
+  start: RecordingStart | undefined;
+  end: RecordingEnd | undefined;
+  /** Found so far: a block is checked when it is first read, or by `verify`. */
+  damage: readonly Damage[];
+  /** What `--keep-last` dropped from the front. Entities, annotations and blobs are never dropped. */
+  dropped: { ops: number; launches: number; steps: number } | undefined;
+}
+
+export interface CaptureReader {
+  readonly path: string;
+  status(): CaptureStatus;
+  /** Picks up what was written since. True if there was something. Under `--keep-last` the `first*` may rise. */
+  refresh(): boolean;
+  /** Reads every block, and gives all damage. */
+  verify(): readonly Damage[];
+  close(): void;
+
+  /** In order of arrival. The lists only grow, so a caller can remember how far it has read. */
+  allEntities(): readonly Entity[];
+  entities<Kind extends EntityKind>(kind: Kind): readonly EntityOf<Kind>[];
+  /** The latest of that kind and id. */
+  entity<Kind extends EntityKind>(kind: Kind, id: number): EntityOf<Kind> | undefined;
+  /** The last op that had arrived before the entity did. */
+  opBefore(entity: Entity): number;
+  /** Unvalidated JSON values, in order of arrival; electron/core/binary defines them. */
+  annotations(): readonly unknown[];
+  blob(id: number): Uint8Array | undefined;
+
+  /** The `first*` are 1 unless `--keep-last` dropped some. With none at all, `last*` is `first* - 1`. */
+  readonly firstOp: number;
+  readonly lastOp: number;
+  readonly firstLaunch: number;
+  readonly lastLaunch: number;
+  readonly firstStep: number;
+  readonly lastStep: number;
+
+  /** These throw RangeError for an index below 1 or past the last. */
+  op(index: number): Op;
+  opOfLaunch(launch: number): number;
+  /** The block that holds an op. */
+  opColumnsAt(index: number): OpColumns;
+  /** How many launches there are up to and including an op. */
+  launchesThrough(op: number): number;
+  /** Whole blocks that may hold a match: the caller tests the rows. Scans skip damaged blocks; see `status`. */
+  opBlocks(filter?: OpFilter): Iterable<OpColumns>;
+  ops(filter?: OpFilter): Iterable<Op>;
+
+  timing(op: number): Timing | undefined;
+  /** Row `i` is for op `firstOp + i`; NaN where there is none (yet). */
+  timingsOfOps(firstOp: number, count: number): { startNs: Float64Array; durationNs: Float64Array };
+
+  step(index: number): Step;
+  /** The op's own snapshot, if it has completed. It does not follow `relatedOp`. */
+  stepOf(op: number, side: Side): Step | undefined;
+  /** Row `i` holds the own steps of op `firstOp + i`, or 0. */
+  stepsOfOps(firstOp: number, count: number): { before: Float64Array; after: Float64Array };
+  /** Whole blocks that overlap the inclusive range. */
+  stepBlocks(fromStep?: number, toStep?: number): Iterable<StepColumns>;
+  /** The last step of a context at or before `step`, or 0. */
+  lastStepOfContext(context: number, step?: number): number;
+
+  /** All changes up to and including `step`, applied to zeros. A new array. The default range is the whole region. */
+  readRegion(region: number, step: number, offset?: number, length?: number): Uint8Array;
+  /** Exactly the bytes that differ between the two steps, in order, up to `maxRuns` runs. */
+  changedRuns(region: number, fromStep: number, toStep: number, range?: ByteRange, maxRuns?: number): ByteRange[];
+  /** The first step in (`afterStep`, `toStep`] that changes a byte of the range, or 0. */
+  nextChange(region: number, afterStep: number, range?: ByteRange, toStep?: number): number;
+  /** The last step before `beforeStep` that changes a byte of the range, or 0. */
+  previousChange(region: number, beforeStep: number, range?: ByteRange): number;
+  /** Every step in the inclusive range at which a byte of the range was written anew, ascending. */
+  changeSteps(region: number, fromStep?: number, toStep?: number, range?: ByteRange): Float64Array;
+  /** Visits a region's changes page by page, and each page's in step order. The step range is inclusive. */
+  scanChanges(region: number, visit: ChangeVisitor, fromStep?: number, toStep?: number, range?: ByteRange): void;
+  /** Regions that ever held anything but zeros. */
+  changedRegions(): number[];
+}
