@@ -19,6 +19,7 @@ include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "-ffile-prefix-map=${SYMSCOPE_ROOT}=.")
 
 add_subdirectory(wire)
+add_subdirectory(binary)
 
 # Without a CUDA toolkit the result is a viewer: everything but the agent.
 option(SYMSCOPE_CUDA "Build what needs the CUDA toolkit, if one is found" ON)
