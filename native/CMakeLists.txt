@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers "-ffile-prefix
 
 add_subdirectory(wire)
 add_subdirectory(binary)
+add_subdirectory(addon)
 
 # Without a CUDA toolkit the result is a viewer: everything but the agent.
 option(SYMSCOPE_CUDA "Build what needs the CUDA toolkit, if one is found" ON)
@@ -29,6 +30,14 @@ endif()
 if(SYMSCOPE_CUDA AND TARGET CUDA::cupti AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/agent/CMakeLists.txt")
   add_subdirectory(agent)
 endif()
+
+# What a user needs, without test programs.
+add_custom_target(symscope_product)
+foreach(part symscope_addon symscope_agent)
+  if(TARGET ${part})
+    add_dependencies(symscope_product ${part})
+  endif()
+endforeach()
 
 option(SYMSCOPE_TESTS "Build the native tests" ON)
 if(SYMSCOPE_TESTS)

@@ -1,0 +1,58 @@
+/** How to start the desktop app from outside it. */
+import { spawnSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { UserError } from '../user-error.ts';
+import { installRoot, isCheckout } from './paths.ts';
+
+const SET_USER_ID = 0o4000;
+
+export interface DesktopCommand {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** The Electron runtime of a checkout. */
+export function electronFolder(): string {
+  return resolve(process.env.ELECTRON_OVERRIDE_DIST_PATH || join(installRoot, '.cache/electron'));
+}
+
+export function electronPath(): string {
+  return join(electronFolder(), 'electron');
+}
+
+/** Chromium's sandbox needs user namespaces, which Ubuntu 24.04 restricts, or else its helper to be setuid root. */
+function requireSandbox(): void {
+  const helper = join(electronFolder(), 'chrome-sandbox');
+  const stats = statSync(helper, { throwIfNoEntry: false });
+  if (stats?.uid === 0 && stats.mode & SET_USER_ID) return;
+  const probe = spawnSync('unshare', ['--user', '--map-root-user', 'true']);
+  if (probe.error || probe.status === 0) return;
+  const quoted = `'${helper.replaceAll("'", "'\\''")}'`;
+  throw new UserError(
+    `This system does not let Electron set up its sandbox. Allow it with: sudo chown root ${quoted} && sudo chmod 4755 ${quoted}`,
+  );
+}
+
+export function desktopCommand(appArgs: string[]): DesktopCommand {
+  const isPackaged = process.versions.electron !== undefined && !isCheckout();
+  if (!isPackaged && !isCheckout()) {
+    throw new UserError('The headless bundle has no window. Copy the capture to a machine that has the desktop app.');
+  }
+  if (!process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
+    throw new UserError('There is no display for the window. Run this on a desktop, or use `symscope show` here.');
+  }
+  const program = isPackaged ? process.execPath : electronPath();
+  if (!existsSync(program)) throw new UserError(`Electron is missing (${program}). Run \`npm run build\`.`);
+
+  // Chromium refuses to sandbox root.
+  const isRoot = process.getuid?.() === 0;
+  if (!isRoot && !isPackaged) requireSandbox();
+  const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
+  return {
+    program,
+    args: [...(isPackaged ? [] : [installRoot]), ...(isRoot ? ['--no-sandbox'] : []), ...appArgs],
+    env,
+  };
+}

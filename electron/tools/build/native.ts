@@ -1,0 +1,40 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { toolkitFolders } from '../../core/platform/cuda.ts';
+import { agentProblem } from '../../core/platform/injection.ts';
+import { findProgram } from '../../core/platform/programs.ts';
+import { announce, fromRoot, JOB_COUNT, run } from '../run.ts';
+
+export const NATIVE_BUILD: string = fromRoot('build/native');
+
+function cachedSettings(): Map<string, string> {
+  if (!existsSync(join(NATIVE_BUILD, 'build.ninja'))) return new Map();
+  const lines = readFileSync(join(NATIVE_BUILD, 'CMakeCache.txt'), 'utf8').matchAll(/^(\w+):\w+=(.*)$/gm);
+  return new Map([...lines].map(([, name = '', value = '']) => [name, value]));
+}
+
+/** Runs CMake only when a setting differs, as when a toolkit has been installed. Ninja sees to all other changes. */
+function configure(withTests: boolean): void {
+  const cached = cachedSettings();
+  const toolkit = process.env.SYMSCOPE_VIEWER_ONLY
+    ? undefined
+    : toolkitFolders().find((folder) => existsSync(join(folder, 'include/cuda.h')));
+  const settings = Object.entries({
+    SYMSCOPE_TESTS: withTests || cached.get('SYMSCOPE_TESTS') === 'ON' ? 'ON' : 'OFF',
+    SYMSCOPE_CUDA: toolkit ? 'ON' : 'OFF',
+    CUDAToolkit_ROOT: toolkit ?? '',
+    CMAKE_CXX_COMPILER_LAUNCHER: findProgram('ccache') ? 'ccache' : '',
+  });
+  if (settings.every(([name, value]) => cached.get(name) === value)) return;
+  const definitions = settings.map(([name, value]) => `-D${name}=${value}`);
+  run('cmake', ['-S', 'native', '-B', NATIVE_BUILD, '-G', 'Ninja', '--no-warn-unused-cli', ...definitions]);
+}
+
+/** Without tests, only the addon and the agent are built. */
+export function buildNative({ withTests }: { withTests: boolean }): void {
+  announce('Building the native parts');
+  configure(withTests);
+  run('ninja', ['-C', NATIVE_BUILD, `-j${JOB_COUNT}`, withTests ? 'all' : 'symscope_product']);
+  const problem = agentProblem();
+  if (problem) console.error(problem);
+}

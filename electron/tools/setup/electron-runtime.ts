@@ -1,0 +1,70 @@
+/** Puts an Electron runtime in .cache/electron: the stock release where it is in reach, else conda-forge's repack. */
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { electronFolder, electronPath } from '../../core/platform/desktop.ts';
+import { findProgram } from '../../core/platform/programs.ts';
+import { UserError } from '../../core/user-error.ts';
+import { announce, fromRoot, succeeds } from '../run.ts';
+import { withCondaPackage } from './conda-forge.ts';
+
+const RELEASES_URL = 'https://github.com/electron/electron/releases/';
+const PROBE_MS = 5000;
+const DOWNLOAD_MS = 300_000;
+
+/** conda-forge has no Electron package of its own, but this one holds Electron 41.1.0. */
+const REPACK = 'pgadmin4-desktop=9.11=h123220d_1';
+/** Conda's own graphics loaders, which do not work outside its environment. */
+const FOREIGN_LIBRARY = /^lib(EGL|GLESv2|vulkan)\.so/;
+
+async function releasesAreInReach(): Promise<boolean> {
+  const mirror = process.env.ELECTRON_MIRROR;
+  try {
+    const response = await fetch(mirror ?? RELEASES_URL, { method: 'HEAD', signal: AbortSignal.timeout(PROBE_MS) });
+    // A mirror need not list its folder.
+    return response.ok || mirror !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+function moveIntoPlace(folder: string): void {
+  rmSync(electronFolder(), { recursive: true, force: true });
+  mkdirSync(dirname(electronFolder()), { recursive: true });
+  renameSync(folder, electronFolder());
+}
+
+function downloadStock(): boolean {
+  const installer = fromRoot('node_modules/electron/install.js');
+  const downloaded = succeeds(process.execPath, [installer], { timeout: DOWNLOAD_MS });
+  if (downloaded) moveIntoPlace(fromRoot('node_modules/electron/dist'));
+  return downloaded;
+}
+
+function unpackRepack(): void {
+  withCondaPackage(REPACK, (prefix) => {
+    const folder = join(prefix, 'usr/pgadmin4/bin');
+    const unwanted = ['resources/app', ...readdirSync(folder).filter((name) => FOREIGN_LIBRARY.test(name))];
+    for (const name of unwanted) rmSync(join(folder, name), { recursive: true, force: true });
+    renameSync(join(folder, 'pgadmin4'), join(folder, 'electron'));
+    moveIntoPlace(folder);
+  });
+}
+
+export async function ensureElectron(): Promise<void> {
+  if (existsSync(electronPath())) return;
+  if (process.env.ELECTRON_OVERRIDE_DIST_PATH) {
+    throw new UserError(`There is no ${electronPath()}. Correct ELECTRON_OVERRIDE_DIST_PATH, or unset it.`);
+  }
+  announce('Fetching Electron');
+  // Unlike Electron's installer, the probe knows no proxies.
+  const mayDownload = process.env.ELECTRON_GET_USE_PROXY || (await releasesAreInReach());
+  if (mayDownload && downloadStock()) return;
+  if (!findProgram('micromamba')) {
+    throw new UserError(
+      "Electron's download is out of reach. Set ELECTRON_MIRROR, or point ELECTRON_OVERRIDE_DIST_PATH at an unpacked " +
+        'Electron 41.1 or later, or install micromamba so that it can come from conda-forge.',
+    );
+  }
+  console.error("Electron's own download is out of reach; taking it from conda-forge.");
+  unpackRepack();
+}

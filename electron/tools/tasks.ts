@@ -1,0 +1,92 @@
+/** What the npm scripts do. Each task sets up and builds what it needs, and skips what is up to date. */
+import { gpuProblem } from '../core/platform/cuda.ts';
+import { desktopCommand } from '../core/platform/desktop.ts';
+import { UserError } from '../core/user-error.ts';
+import { buildNative } from './build/native.ts';
+import { buildScripts } from './build/scripts.ts';
+import { writeHeadlessBundle } from './bundle/headless.ts';
+import { checkCppFormat } from './checks/cpp.ts';
+import { chooseChecks, LINT_CHECKS, runChecks, TEST_CHECKS } from './checks/suite.ts';
+import { npmProgram, succeeds } from './run.ts';
+import { fetchCupti12 } from './setup/cupti12.ts';
+import { ensureElectron } from './setup/electron-runtime.ts';
+import { type Purpose, REQUIREMENTS } from './setup/requirements.ts';
+import { ensureSystemPackages } from './setup/system-packages.ts';
+
+function install(...purposes: Purpose[]): void {
+  ensureSystemPackages(purposes.flatMap((purpose) => REQUIREMENTS[purpose]));
+}
+
+async function buildAll({ withTests }: { withTests: boolean }): Promise<void> {
+  await ensureElectron();
+  buildNative({ withTests });
+  buildScripts('cli');
+  buildScripts('app');
+}
+
+function buildCli(): void {
+  buildNative({ withTests: false });
+  buildScripts('cli');
+}
+
+async function build([part]: string[]): Promise<boolean> {
+  if (part === 'cli') {
+    install('build');
+    buildCli();
+  } else {
+    install('build', 'window');
+    await buildAll({ withTests: false });
+  }
+  return true;
+}
+
+async function start(args: string[]): Promise<boolean> {
+  await build([]);
+  const command = desktopCommand(args);
+  // npm runs scripts in the project's root, but a file argument is relative to where the user stands.
+  return succeeds(command.program, command.args, { env: command.env, cwd: process.env.INIT_CWD });
+}
+
+async function test(names: string[]): Promise<boolean> {
+  const checks = chooseChecks([...LINT_CHECKS, ...TEST_CHECKS], names);
+  install('build', 'window', 'lint', 'test');
+  await buildAll({ withTests: true });
+  const passed = await runChecks(checks);
+  console.error(`skipped GPU tests: ${gpuProblem() ? 'this machine has no GPU' : 'run them with `npm run test:gpu`'}`);
+  return passed;
+}
+
+function lint(names: string[]): Promise<boolean> {
+  const checks = chooseChecks(LINT_CHECKS, names);
+  install('build', 'lint');
+  // clang-tidy needs the compile commands and the generated headers.
+  if (checks.some(({ name }) => name === 'clang-tidy')) buildNative({ withTests: true });
+  return runChecks(checks);
+}
+
+function format(): boolean {
+  install('lint');
+  return [succeeds(npmProgram('biome'), ['check', '--write']), checkCppFormat({ write: true })].every(Boolean);
+}
+
+function bundle(): boolean {
+  install('build', 'bundle');
+  buildCli();
+  fetchCupti12();
+  writeHeadlessBundle();
+  return true;
+}
+
+type Task = (args: string[]) => boolean | Promise<boolean>;
+const TASKS = new Map<string, Task>(Object.entries({ build, start, test, lint, format, bundle }));
+
+try {
+  const [name = '', ...args] = process.argv.slice(2);
+  const task = TASKS.get(name);
+  if (!task) throw new UserError(`There is no task named ${name}. Choose from: ${[...TASKS.keys()].join(' ')}`);
+  process.exitCode = (await task(args)) ? 0 : 1;
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  console.error(`symscope: ${error.message}`);
+  process.exitCode = 2;
+}
