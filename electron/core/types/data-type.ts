@@ -55,6 +55,8 @@ export interface Place {
 }
 export interface Field extends Place {
   readonly name: string;
+  /** Shares its bytes with other fields, as a member of this union or of an anonymous one. */
+  readonly isInUnion?: boolean | undefined;
 }
 export interface ByteRange {
   readonly offsetBytes: number;
