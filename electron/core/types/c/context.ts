@@ -1,0 +1,23 @@
+import type { UserError } from '../../user-error.ts';
+import type { CType } from './c-type.ts';
+import type { Scope } from './scope.ts';
+import type { TokenStream } from './token-stream.ts';
+import type { Token } from './tokens.ts';
+
+/** What reading one text has produced so far. */
+export interface Unit {
+  readonly globals: Scope;
+  /** By qualified name. */
+  readonly variables: Map<string, { readonly type: CType; readonly at: Token }>;
+  readonly typeNames: Set<string>;
+  readonly problems: UserError[];
+  /** Asked about names that the text does not declare. */
+  readonly programType?: ((name: string) => CType | undefined) | undefined;
+  instantiations: number;
+}
+
+export interface Context {
+  readonly stream: TokenStream;
+  readonly scope: Scope;
+  readonly unit: Unit;
+}
