@@ -1,0 +1,79 @@
+import { decodeAt } from '../types/decode.ts';
+import { type DataType, leafCount, leavesInRange, type Place, scalarType } from '../types/index.ts';
+import { viewOf } from '../types/integers.ts';
+import { batched, type Source } from './source.ts';
+
+/** A struct with more values than this gets a row for each, not a column. */
+const MAX_COLUMNS = 1000;
+
+interface Cell extends Place {
+  readonly path: string;
+}
+
+/** Text as one cell. What a spreadsheet would take for a formula gets a leading apostrophe. Not for numbers. */
+export function csvCell(text: string): string {
+  const safe = /^(\s*[=+\-@]|[\t\r\n])/.test(text) ? `'${text}` : text;
+  return /[",;\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+}
+
+function* cellsOf(element: DataType): Generator<Cell> {
+  for (const leaf of leavesInRange(element, { offsetBytes: 0, sizeBytes: element.sizeBytes })) {
+    if (leaf.type.kind !== 'complex') yield leaf;
+    else {
+      const type = scalarType(leaf.type.scalar);
+      yield { type, path: `${leaf.path}.re`, offsetBytes: leaf.offsetBytes };
+      yield { type, path: `${leaf.path}.im`, offsetBytes: leaf.offsetBytes + type.sizeBytes };
+    }
+  }
+}
+
+function cellText(cell: Cell, view: DataView, elementAt: number): string {
+  const value = decodeAt(cell.type, view, elementAt + cell.offsetBytes, cell.bits);
+  return typeof value === 'object' && 'hex' in value ? `hex:${value.hex}` : String(value);
+}
+
+type RowWriter = (indexes: readonly number[], view: DataView, at: number) => Iterable<string>;
+
+async function* rows({ selection, chunks }: Source, rowsOf: RowWriter): AsyncGenerator<string> {
+  const { shape, element } = selection;
+  const indexes = shape.map(() => 0);
+  function* chunkRows(view: DataView): Generator<string> {
+    for (let at = 0; at < view.byteLength; at += element.sizeBytes) {
+      yield* rowsOf(indexes, view, at);
+      for (let axis = shape.length - 1; axis >= 0; axis--) {
+        indexes[axis] = ((indexes[axis] ?? 0) + 1) % (shape[axis] ?? 1);
+        if (indexes[axis] !== 0) break;
+      }
+    }
+  }
+  for await (const chunk of chunks()) yield* batched(chunkRows(viewOf(chunk)));
+}
+
+async function* rowPerElement(source: Source): AsyncGenerator<string> {
+  const { shape, element } = source.selection;
+  const cells = [...cellsOf(element)];
+  const indexNames = shape.map((_, axis) => (shape.length === 1 ? 'index' : `index${axis}`));
+  yield `${[...indexNames, ...cells.map((cell) => csvCell(cell.path.slice(1) || 'value'))].join(',')}\n`;
+  yield* rows(source, (indexes, view, at) => [
+    `${[...indexes, ...cells.map((cell) => cellText(cell, view, at))].join(',')}\n`,
+  ]);
+}
+
+async function* rowPerValue(sources: readonly Source[]): AsyncGenerator<string> {
+  yield 'name,path,value\n';
+  for (const source of sources) {
+    const name = csvCell(source.name);
+    yield* rows(source, function* (indexes, view, at) {
+      const subscripts = indexes.map((index) => `[${index}]`).join('');
+      for (const cell of cellsOf(source.selection.element)) {
+        yield `${name},${csvCell(subscripts + cell.path)},${cellText(cell, view, at)}\n`;
+      }
+    });
+  }
+}
+
+export function writeCsv(sources: readonly Source[]): AsyncGenerator<string> {
+  const [first] = sources;
+  const fitsColumns = first && sources.length === 1 && leafCount(first.selection.element) <= MAX_COLUMNS;
+  return fitsColumns ? rowPerElement(first) : rowPerValue(sources);
+}

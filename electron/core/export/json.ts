@@ -1,0 +1,24 @@
+import { decodeAt } from '../types/decode.ts';
+import { type Notation, nestedText } from './nested-text.ts';
+import type { Source } from './source.ts';
+
+const JSON_EXPORT_VERSION = 1;
+
+const NOTATION: Notation = {
+  open: '[',
+  close: ']',
+  label: (field) => `${JSON.stringify(field.name)}: `,
+  leaf: (type, view, at, bits) => JSON.stringify(decodeAt(type, view, at, bits)),
+};
+
+export async function* writeJson(sources: readonly Source[]): AsyncGenerator<string> {
+  yield `{"version": ${JSON_EXPORT_VERSION}, "values": [`;
+  for (const [i, source] of sources.entries()) {
+    const { name, selection, certainty } = source;
+    const facts = JSON.stringify({ name, type: selection.type.name, shape: selection.shape, certainty });
+    yield `${i > 0 ? ',' : ''}\n${facts.slice(0, -1)},"value":\n  `;
+    yield* nestedText(source, NOTATION, selection.element);
+    yield '}';
+  }
+  yield '\n]}\n';
+}

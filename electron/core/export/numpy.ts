@@ -1,0 +1,89 @@
+/** The npy and npz formats. */
+import { Zip, ZipPassThrough } from 'fflate';
+import { elementCount } from '../types/index.ts';
+import { viewOf } from '../types/integers.ts';
+import { UserError } from '../user-error.ts';
+import { type Dtype, dtypeOf, pythonTuple, repeated } from './numpy-dtype.ts';
+import { type Note, type Source, uniqueNames } from './source.ts';
+
+const HEADER_ALIGNMENT_BYTES = 64;
+/** numpy.load refuses longer headers unless told otherwise. */
+const TRUSTED_HEADER_BYTES = 10_000;
+/** Of a zip file without the 64-bit extension. */
+const ZIP_LIMITS = { sizeBytes: 2 ** 32 - 1, entries: 65_535, entryOverheadBytes: 128, nameLength: 200 };
+
+interface NpyArray {
+  readonly source: Source;
+  readonly dtype: Dtype;
+  readonly header: Uint8Array;
+}
+
+function plan(source: Source, note: Note): NpyArray {
+  const dtype = dtypeOf(source.selection.element, note);
+  const text = `{'descr': ${dtype.descr}, 'fortran_order': False, 'shape': ${pythonTuple(source.selection.shape)}, }`;
+  const version = text.length < 65_536 - 2 * HEADER_ALIGNMENT_BYTES ? 1 : 2;
+  const prefixBytes = 8 + 2 * version;
+  const sizeBytes = Math.ceil((prefixBytes + text.length + 1) / HEADER_ALIGNMENT_BYTES) * HEADER_ALIGNMENT_BYTES;
+  const header = Buffer.alloc(sizeBytes, ' ');
+  header.write('\x93NUMPY', 'latin1');
+  header.writeUInt16LE(version, 6);
+  header.writeUIntLE(sizeBytes - prefixBytes, 8, 2 * version);
+  header.write(text, prefixBytes, 'latin1');
+  header.write('\n', sizeBytes - 1);
+  if (sizeBytes > TRUSTED_HEADER_BYTES) {
+    note(`${source.name} has many fields: pass max_header_size=${sizeBytes} to numpy.load.`);
+  }
+  return { source, dtype, header };
+}
+
+async function* arrayBytes({ source, dtype, header }: NpyArray): AsyncGenerator<Uint8Array> {
+  yield header;
+  const elementBytes = source.selection.element.sizeBytes;
+  for await (const chunk of source.chunks()) {
+    if (!dtype.convert) {
+      yield chunk;
+      continue;
+    }
+    const count = chunk.length / elementBytes;
+    const converted = new Uint8Array(count * dtype.sizeBytes);
+    repeated(dtype.convert, count, elementBytes, dtype.sizeBytes)(viewOf(chunk), 0, viewOf(converted), 0);
+    yield converted;
+  }
+}
+
+export async function* writeNpy(sources: readonly Source[], note: Note): AsyncGenerator<Uint8Array> {
+  for (const source of sources) yield* arrayBytes(plan(source, note));
+}
+
+export async function* writeNpz(sources: readonly Source[], note: Note): AsyncGenerator<Uint8Array> {
+  const unique = uniqueNames();
+  const entries = sources.map((source) => {
+    // A slash would make a folder when the archive is unpacked.
+    const key = unique(source.name.replace(/[/\\\p{Cc}]/gu, '_').slice(0, ZIP_LIMITS.nameLength));
+    if (key !== source.name) note(`${source.name} has the key ${key} in the archive.`);
+    return { fileName: `${key}.npy`, array: plan(source, note) };
+  });
+  const sizeBytes = entries.reduce((sum, { fileName, array }) => {
+    const dataBytes = elementCount(array.source.selection) * array.dtype.sizeBytes;
+    return sum + ZIP_LIMITS.entryOverheadBytes + 2 * Buffer.byteLength(fileName) + array.header.length + dataBytes;
+  }, 0);
+  if (sizeBytes > ZIP_LIMITS.sizeBytes || entries.length > ZIP_LIMITS.entries) {
+    throw new UserError(`An npz file holds up to 4 GiB in ${ZIP_LIMITS.entries} arrays. Export less, or use npy.`);
+  }
+  const ready: Uint8Array[] = [];
+  const zip = new Zip((error, data) => {
+    if (error) throw error;
+    ready.push(data);
+  });
+  for (const { fileName, array } of entries) {
+    const entry = new ZipPassThrough(fileName);
+    zip.add(entry);
+    for await (const chunk of arrayBytes(array)) {
+      entry.push(chunk);
+      yield* ready.splice(0);
+    }
+    entry.push(new Uint8Array(), true);
+  }
+  zip.end();
+  yield* ready;
+}
