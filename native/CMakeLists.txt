@@ -31,6 +31,12 @@ if(SYMSCOPE_CUDA AND TARGET CUDA::cupti AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/
   add_subdirectory(agent)
 endif()
 
+# Bundles carry the addon's libraries beside it. Unlike RUNPATH, an RPATH also finds the libraries that those need.
+if(TARGET symscope_addon)
+  target_link_options(symscope_addon PRIVATE "LINKER:--disable-new-dtags")
+  set_target_properties(symscope_addon PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+endif()
+
 # What a user needs, without test programs.
 add_custom_target(symscope_product)
 foreach(part symscope_addon symscope_agent)

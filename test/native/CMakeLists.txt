@@ -16,3 +16,4 @@ function(symscope_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+add_subdirectory(producer)

@@ -181,3 +181,23 @@ export const recordingEndSchema = z.object({
   signal: z.string().optional(),
 });
 export type RecordingEnd = z.infer<typeof recordingEndSchema>;
+
+function badEntity(problem: string): NoticeEntity {
+  const message = `Part of the recording is left out: ${problem}. Please report this as a bug in Symscope.`;
+  return { t: 'notice', process: 0, code: 'badEntity', message };
+}
+
+/** Undefined for a kind that a newer agent added. One that is not valid becomes a notice that says so. */
+export function parseEntity(json: string): Entity | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch {
+    return badEntity('an entity is not JSON');
+  }
+  const kind = (value as { t?: unknown } | null)?.t;
+  if (typeof kind !== 'string') return badEntity('an entity has no kind');
+  if (!Object.hasOwn(entitySchemas, kind)) return undefined;
+  const result = entitySchemas[kind as EntityKind].safeParse(value);
+  return result.data ?? badEntity(`a ${kind} entity has a bad ${result.error?.issues[0]?.path.join('.')}`);
+}

@@ -35,6 +35,7 @@ export const OpFlag = {
   Programmatic: 1 << 8,
   WritesSubject: 1 << 9,
   StreamOrdered: 1 << 10,
+  ByAgent: 1 << 11,
 } as const;
 
 export const MemoryKind = { Unknown: 0, Host: 1, Device: 2, Array: 3 } as const;

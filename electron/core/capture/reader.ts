@@ -74,6 +74,8 @@ export interface OpFilter {
   writesRegion?: number;
   /** Newest first. */
   backwards?: boolean;
+  /** Throw MissingDataError at a damaged block, instead of skipping it. For scans that must prove an absence. */
+  strict?: boolean;
 }
 
 export interface Timing {
@@ -211,7 +213,7 @@ export interface CaptureReader {
   previousChange(region: number, beforeStep: number, range?: ByteRange): number;
   /** Every step in the inclusive range at which a byte of the range was written anew, ascending. */
   changeSteps(region: number, fromStep?: number, toStep?: number, range?: ByteRange): Float64Array;
-  /** Visits a region's changes page by page, and each page's in step order. The step range is inclusive. */
+  /** Visits each page's changes in step order; pages take turns, many steps at a time. The step range is inclusive. */
   scanChanges(region: number, visit: ChangeVisitor, fromStep?: number, toStep?: number, range?: ByteRange): void;
   /** Regions that ever held anything but zeros. */
   changedRegions(): number[];

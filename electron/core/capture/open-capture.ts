@@ -1,0 +1,305 @@
+import { BlockCache, unlessDamaged } from './block-cache.ts';
+import { BlockFile, type FoundBlock } from './block-file.ts';
+import { Descriptions } from './descriptions.ts';
+import type { Entity, EntityKind, EntityOf } from './entities.ts';
+import { type Block, BlockType, Cursor, FormatError } from './format.ts';
+import { OpTable } from './op-table.ts';
+import {
+  type ByteRange,
+  type CaptureReader,
+  type CaptureStatus,
+  type ChangeVisitor,
+  type Damage,
+  MissingDataError,
+  type Op,
+  type OpColumns,
+  type OpFilter,
+  type Side,
+  type Step,
+  type StepColumns,
+  type Timing,
+} from './reader.ts';
+import { RegionHistory } from './region-history.ts';
+import { StepTable } from './step-table.ts';
+import { TimingTable } from './timing-table.ts';
+import { TrackIndex } from './tracks.ts';
+
+export { looksLikeCapture } from './block-file.ts';
+
+/** Opens a capture, finished or not. Throws UserError for a file that is none, or of a newer format. */
+export function openCapture(path: string): CaptureReader {
+  return new Capture(path);
+}
+
+/** All that is known of one file's blocks. Under `--keep-last`, a capture passes through many files. */
+class Tables {
+  readonly file: BlockFile;
+  readonly ops: OpTable;
+  readonly timings: TimingTable;
+  readonly steps: StepTable;
+  readonly tracks: TrackIndex;
+  readonly blocks: Block[] = [];
+  dropped: CaptureStatus['dropped'];
+  ended = false;
+  readonly #descriptions: Descriptions;
+
+  constructor(path: string, descriptions: Descriptions) {
+    this.file = new BlockFile(path);
+    const cache = new BlockCache(this.file);
+    this.ops = new OpTable(cache, (connection) => descriptions.processOf(connection));
+    this.timings = new TimingTable(cache);
+    this.steps = new StepTable(cache);
+    this.tracks = new TrackIndex(cache);
+    this.#descriptions = descriptions;
+  }
+
+  catchUp(): boolean {
+    const fresh = this.file.newBlocks();
+    for (const found of fresh) {
+      try {
+        this.#add(found);
+      } catch (error) {
+        if (!(error instanceof FormatError)) throw error;
+        this.file.noteHole(found.block.offset, error.message);
+      }
+    }
+    return fresh.length > 0;
+  }
+
+  #add({ block, summary: bytes }: FoundBlock): void {
+    const summary = new Cursor(bytes);
+    this.blocks.push(block);
+    this.ended ||= block.type === BlockType.End;
+    switch (block.type) {
+      case BlockType.Ops:
+        this.ops.add(block, summary);
+        break;
+      case BlockType.Timings:
+        this.timings.add(block, summary);
+        break;
+      case BlockType.Steps:
+        this.steps.add(block, summary);
+        break;
+      case BlockType.Changes:
+        this.tracks.add(block, summary);
+        break;
+      case BlockType.Dropped:
+        this.dropped = { ops: summary.varint(), launches: summary.varint(), steps: summary.varint() };
+        this.ops.ops.startAfter(this.dropped.ops);
+        this.ops.launches.startAfter(this.dropped.launches);
+        this.steps.steps.startAfter(this.dropped.steps);
+        break;
+      case BlockType.Start:
+      case BlockType.End:
+      case BlockType.Entities:
+      case BlockType.Annotations:
+      case BlockType.Blob:
+        this.#descriptions.add(this.file, block, summary);
+        break;
+    }
+  }
+}
+
+class Capture implements CaptureReader {
+  readonly path: string;
+  readonly #descriptions = new Descriptions();
+  #tables: Tables;
+
+  constructor(path: string) {
+    this.path = path;
+    this.#tables = new Tables(path, this.#descriptions);
+    try {
+      this.#tables.catchUp();
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  status(): CaptureStatus {
+    const { file, ended, dropped } = this.#tables;
+    const { start, end } = this.#descriptions;
+    const { formatVersion, sizeBytes, damage } = file;
+    return { formatVersion, sizeBytes, complete: ended, start, end, damage, dropped };
+  }
+
+  refresh(): boolean {
+    if (this.#tables.ended) return false;
+    if (this.#tables.file.wasReplaced() && this.#isSameRecording()) {
+      const successor = new Tables(this.path, this.#descriptions);
+      this.#tables.file.close();
+      this.#descriptions.restart();
+      this.#tables = successor;
+    }
+    return this.#tables.catchUp();
+  }
+
+  verify(): readonly Damage[] {
+    const { file, blocks } = this.#tables;
+    for (const block of blocks) unlessDamaged(() => file.read(block, () => undefined));
+    return file.damage;
+  }
+
+  close(): void {
+    this.#tables.file.close();
+  }
+
+  allEntities(): readonly Entity[] {
+    return this.#descriptions.all;
+  }
+
+  entities<Kind extends EntityKind>(kind: Kind): readonly EntityOf<Kind>[] {
+    return this.#descriptions.ofKind(kind);
+  }
+
+  entity<Kind extends EntityKind>(kind: Kind, id: number): EntityOf<Kind> | undefined {
+    return this.#descriptions.byId(kind, id);
+  }
+
+  opBefore(entity: Entity): number {
+    return this.#descriptions.opBefore(entity);
+  }
+
+  annotations(): readonly unknown[] {
+    return this.#descriptions.annotations;
+  }
+
+  blob(id: number): Uint8Array | undefined {
+    return this.#descriptions.blob(this.#tables.file, id);
+  }
+
+  get firstOp(): number {
+    return this.#tables.ops.ops.first;
+  }
+
+  get lastOp(): number {
+    return this.#tables.ops.ops.last;
+  }
+
+  get firstLaunch(): number {
+    return this.#tables.ops.launches.first;
+  }
+
+  get lastLaunch(): number {
+    return this.#tables.ops.launches.last;
+  }
+
+  get firstStep(): number {
+    return this.#tables.steps.steps.first;
+  }
+
+  get lastStep(): number {
+    return this.#tables.steps.steps.last;
+  }
+
+  op(index: number): Op {
+    const columns = this.opColumnsAt(index);
+    return columns.op(index - columns.firstOp);
+  }
+
+  opOfLaunch(launch: number): number {
+    return this.#tables.ops.opOfLaunch(launch);
+  }
+
+  opColumnsAt(index: number): OpColumns {
+    return this.#tables.ops.columnsAt(index);
+  }
+
+  launchesThrough(op: number): number {
+    return this.#tables.ops.launchesThrough(op);
+  }
+
+  opBlocks(filter: OpFilter = {}): Iterable<OpColumns> {
+    return this.#tables.ops.blocks(filter);
+  }
+
+  ops(filter: OpFilter = {}): Iterable<Op> {
+    return this.#tables.ops.matching(filter);
+  }
+
+  timing(op: number): Timing | undefined {
+    return this.#tables.timings.ofOp(op);
+  }
+
+  timingsOfOps(firstOp: number, count: number): { startNs: Float64Array; durationNs: Float64Array } {
+    return this.#tables.timings.ofOps(firstOp, count);
+  }
+
+  step(index: number): Step {
+    return this.#tables.steps.at(index);
+  }
+
+  stepOf(op: number, side: Side): Step | undefined {
+    return this.#tables.steps.ofOp(op, side);
+  }
+
+  stepsOfOps(firstOp: number, count: number): { before: Float64Array; after: Float64Array } {
+    return this.#tables.steps.ofOps(firstOp, count);
+  }
+
+  stepBlocks(fromStep = 1, toStep: number = this.lastStep): Iterable<StepColumns> {
+    return this.#tables.steps.blocks(fromStep, toStep);
+  }
+
+  lastStepOfContext(context: number, step: number = this.lastStep): number {
+    return this.#tables.steps.lastOfContext(context, step);
+  }
+
+  readRegion(region: number, step: number, offset?: number, length?: number): Uint8Array {
+    return this.#history(region).read(step, offset, length);
+  }
+
+  changedRuns(region: number, fromStep: number, toStep: number, range?: ByteRange, maxRuns?: number): ByteRange[] {
+    return this.#history(region).changedRuns(fromStep, toStep, range, maxRuns);
+  }
+
+  nextChange(region: number, afterStep: number, range?: ByteRange, toStep: number = this.lastStep): number {
+    return this.#history(region).findChange(afterStep + 1, toStep, range, false);
+  }
+
+  previousChange(region: number, beforeStep: number, range?: ByteRange): number {
+    return this.#history(region).findChange(1, beforeStep - 1, range, true);
+  }
+
+  changeSteps(region: number, fromStep = 1, toStep: number = this.lastStep, range?: ByteRange): Float64Array {
+    return this.#history(region).changeSteps(fromStep, toStep, range);
+  }
+
+  scanChanges(
+    region: number,
+    visit: ChangeVisitor,
+    fromStep = 1,
+    toStep: number = this.lastStep,
+    range?: ByteRange,
+  ): void {
+    this.#history(region).scan(visit, fromStep, toStep, range);
+  }
+
+  changedRegions(): number[] {
+    return this.#tables.tracks.regions();
+  }
+
+  #history(id: number): RegionHistory {
+    const { file, tracks, steps } = this.#tables;
+    const region = this.entity('region', id);
+    if (region) return new RegionHistory(region, file, tracks, steps);
+    const [damage] = file.damage;
+    throw damage ? new MissingDataError('damaged', damage.message) : new RangeError(`There is no region ${id}`);
+  }
+
+  /** A new recording may also take the path, and must not be mixed with this one. */
+  #isSameRecording(): boolean {
+    let file: BlockFile | undefined;
+    try {
+      file = new BlockFile(this.path);
+      const other = new Descriptions();
+      const [first] = file.newBlocks();
+      if (first) other.add(file, first.block, new Cursor(first.summary));
+      return other.start !== undefined && JSON.stringify(other.start) === JSON.stringify(this.#descriptions.start);
+    } catch {
+      return false;
+    } finally {
+      file?.close();
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import { type BlockCache, unlessDamaged } from './block-cache.ts';
+import { type Block, Cursor, deltaColumn, int64Column } from './format.ts';
+import { type KeyRange, RangeIndex } from './range-index.ts';
+import { type Side, type Step, type StepColumns, StepFlag } from './reader.ts';
+import { type RowBlock, RowBlocks } from './row-blocks.ts';
+import { RowLookup } from './row-lookup.ts';
+
+/** Its keys are ops. */
+interface StepBlock extends RowBlock, KeyRange {
+  contexts: number[];
+}
+
+class DecodedSteps implements StepColumns {
+  readonly firstStep: number;
+  readonly count: number;
+  readonly op: Float64Array;
+  readonly start: Float64Array;
+  readonly context: Uint32Array;
+  readonly flags: Uint32Array;
+  readonly #gpuStartWords: Uint32Array;
+  readonly #gpuDurationWords: Uint32Array;
+  #gpuStartNs: Float64Array | undefined;
+  #gpuEndNs: Float64Array | undefined;
+  #byOp: RowLookup | undefined;
+
+  constructor({ first, count }: StepBlock, payload: Uint8Array) {
+    const cursor = new Cursor(payload);
+    this.firstStep = first;
+    this.count = count;
+    this.op = deltaColumn(cursor.words(2 * count));
+    this.start = deltaColumn(cursor.words(2 * count));
+    this.#gpuStartWords = cursor.words(2 * count);
+    this.#gpuDurationWords = cursor.words(2 * count);
+    this.context = cursor.words(count);
+    this.flags = cursor.words(count);
+  }
+
+  get gpuStartNs(): Float64Array {
+    this.#gpuStartNs ??= deltaColumn(this.#gpuStartWords);
+    return this.#gpuStartNs;
+  }
+
+  get gpuEndNs(): Float64Array {
+    const { gpuStartNs } = this;
+    this.#gpuEndNs ??= int64Column(this.#gpuDurationWords).map((ns, row) => (gpuStartNs[row] as number) + ns);
+    return this.#gpuEndNs;
+  }
+
+  get byOp(): RowLookup {
+    this.#byOp ??= new RowLookup(this.op);
+    return this.#byOp;
+  }
+}
+
+export class StepTable {
+  readonly steps: RowBlocks<StepBlock>;
+  readonly #cache: BlockCache;
+  readonly #byOp = new RangeIndex<StepBlock>();
+
+  constructor(cache: BlockCache) {
+    this.steps = new RowBlocks('Snapshot', cache.file);
+    this.#cache = cache;
+  }
+
+  add(block: Block, summary: Cursor): void {
+    const first = summary.varint();
+    const count = summary.varint();
+    const least = summary.varint();
+    const entry = {
+      block,
+      first,
+      count,
+      least,
+      greatest: least + summary.varint(),
+      contexts: summary.remainingVarints(),
+    };
+    this.steps.add(entry);
+    this.#byOp.add(entry);
+  }
+
+  at(index: number): Step {
+    const columns = this.#decode(this.steps.holding(index));
+    const row = index - columns.firstStep;
+    const flags = columns.flags[row] as number;
+    return {
+      index,
+      op: columns.op[row] as number,
+      side: flags & StepFlag.After ? 'after' : 'before',
+      context: columns.context[row] as number,
+      start: columns.start[row] as number,
+      lost: (flags & StepFlag.Lost) !== 0,
+      gpuStartNs: columns.gpuStartNs[row] as number,
+      gpuEndNs: columns.gpuEndNs[row] as number,
+    };
+  }
+
+  ofOp(op: number, side: Side): Step | undefined {
+    const index = this.ofOps(op, 1, true)[side][0];
+    if (index) return this.at(index);
+    this.#cache.file.requireNoHole(0, Number.POSITIVE_INFINITY);
+    return undefined;
+  }
+
+  ofOps(firstOp: number, count: number, strict = false): { before: Float64Array; after: Float64Array } {
+    const before = new Float64Array(count);
+    const after = new Float64Array(count);
+    for (const entry of this.#byOp.overlapping({ least: firstOp, greatest: firstOp + count - 1 })) {
+      const columns = strict ? this.#decode(entry) : unlessDamaged(() => this.#decode(entry));
+      columns?.byOp.forEach(firstOp, count, (row, at) => {
+        ((columns.flags[row] as number) & StepFlag.After ? after : before)[at] = columns.firstStep + row;
+      });
+    }
+    return { before, after };
+  }
+
+  *blocks(fromStep: number, toStep: number): Generator<StepColumns> {
+    for (const entry of this.steps.between(fromStep, toStep)) {
+      const columns = unlessDamaged(() => this.#decode(entry));
+      if (columns) yield columns;
+    }
+  }
+
+  /** The last step of a context at or before `step`, or 0. */
+  lastOfContext(context: number, step: number): number {
+    for (const entry of this.steps.between(1, step, true)) {
+      if (!entry.contexts.includes(context)) continue;
+      const lastRow = Math.min(step - entry.first, entry.count - 1);
+      const row = entry.contexts.length === 1 ? lastRow : this.#decode(entry).context.lastIndexOf(context, lastRow);
+      if (row >= 0) return entry.first + row;
+    }
+    return 0;
+  }
+
+  /** Gives, for any step, the first of `context` at or after it, or 0. Quick for steps that lie close together. */
+  nextOfContext(context: number): (step: number) => number {
+    let own: KeyRange = { least: 1, greatest: 0 };
+    return (step) => {
+      if (step >= own.least && step <= own.greatest) return step;
+      for (const entry of this.steps.between(step, this.steps.last)) {
+        if (!entry.contexts.includes(context)) continue;
+        if (entry.contexts.length === 1) {
+          own = { least: entry.first, greatest: entry.first + entry.count - 1 };
+          return Math.max(step, entry.first);
+        }
+        const row = this.#decode(entry).context.indexOf(context, Math.max(0, step - entry.first));
+        if (row >= 0) return entry.first + row;
+      }
+      return 0;
+    };
+  }
+
+  #decode(entry: StepBlock): DecodedSteps {
+    return this.#cache.get(entry.block, (payload) => new DecodedSteps(entry, payload));
+  }
+}

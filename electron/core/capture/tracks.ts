@@ -1,0 +1,130 @@
+// A track is one page's changes over some steps, as runs of old XOR new. It may begin with a key frame.
+//
+// A run is filed under a slot: the number that the next step of any context was to get when the change arrived.
+// It belongs to the first step of its own context at or after that.
+import type { BlockCache } from './block-cache.ts';
+import { type Block, Cursor, expect, PAGE_BYTES } from './format.ts';
+import { firstIndexWhere, type KeyRange, RangeIndex } from './range-index.ts';
+
+export interface Track {
+  region: number;
+  page: number;
+  firstSlot: number;
+  /** The page before the first run. It is empty for zeros. */
+  key: Uint8Array | undefined;
+  runs: Uint8Array;
+  data: Uint8Array;
+}
+
+/** Consecutive pages of one region in one block. Its keys are slots. */
+export interface TrackGroup extends KeyRange {
+  block: Block;
+  region: number;
+  firstPage: number;
+  lastPage: number;
+}
+
+/** Walks a track's runs in order. The run's bytes are at `dataOffset` in the track's data. */
+export class RunCursor {
+  slot: number;
+  offset = 0;
+  length = 0;
+  dataOffset = 0;
+  readonly #cursor: Cursor;
+
+  constructor(track: Track) {
+    this.slot = track.firstSlot;
+    this.#cursor = new Cursor(track.runs);
+  }
+
+  next(): boolean {
+    if (this.#cursor.done) return false;
+    this.dataOffset += this.length;
+    this.slot += this.#cursor.varint();
+    this.offset = this.#cursor.varint();
+    this.length = this.#cursor.varint();
+    return true;
+  }
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** XORs `length` bytes of `source` from `from` into `target` at `to`, leaving out what falls outside the target. */
+export function xorInto(target: DataView, to: number, source: DataView, from: number, length: number): void {
+  const end = Math.min(to + length, target.byteLength);
+  const shift = from - to;
+  let at = Math.max(to, 0);
+  for (; at + 4 <= end; at += 4)
+    target.setInt32(at, target.getInt32(at, true) ^ source.getInt32(at + shift, true), true);
+  for (; at < end; at++) target.setUint8(at, target.getUint8(at) ^ source.getUint8(at + shift));
+}
+
+function decodeTracks(payload: Uint8Array): Track[] {
+  const tracks: Track[] = [];
+  for (const cursor = new Cursor(payload); !cursor.done; ) {
+    const region = cursor.varint();
+    const page = cursor.varint();
+    const firstSlot = cursor.varint();
+    const keyCode = cursor.varint();
+    const runBytes = cursor.varint();
+    const dataBytes = cursor.varint();
+    const previous = tracks.at(-1);
+    expect(!previous || (previous.region - region || previous.page - page) <= 0, 'its pages are out of order');
+    expect(keyCode <= PAGE_BYTES + 1 && tracks.length < 2 ** 16, 'it has too many pages, or one too large');
+    const key = keyCode === 0 ? undefined : cursor.bytes(keyCode - 1);
+    const track = { region, page, firstSlot, key, runs: cursor.bytes(runBytes), data: cursor.bytes(dataBytes) };
+    for (const run = new RunCursor(track); run.next(); ) {
+      expect(run.offset + run.length <= PAGE_BYTES && run.dataOffset + run.length <= dataBytes, 'a change overflows');
+    }
+    tracks.push(track);
+  }
+  return tracks;
+}
+
+export class TrackIndex {
+  readonly #cache: BlockCache;
+  readonly #byRegion = new Map<number, RangeIndex<TrackGroup>>();
+
+  constructor(cache: BlockCache) {
+    this.#cache = cache;
+  }
+
+  add(block: Block, summary: Cursor): void {
+    while (!summary.done) {
+      const region = summary.varint();
+      const firstPage = summary.varint();
+      const lastPage = firstPage + summary.varint();
+      const least = summary.varint();
+      const groups = this.#byRegion.get(region) ?? new RangeIndex();
+      this.#byRegion.set(region, groups);
+      groups.add({ block, region, firstPage, lastPage, least, greatest: least + summary.varint() });
+    }
+  }
+
+  regions(): number[] {
+    return [...this.#byRegion.keys()];
+  }
+
+  /** In file order, or against it. The caller may narrow `slots` meanwhile. Nothing is read. */
+  *groups(region: number, pages: KeyRange, slots: KeyRange, backwards = false): Generator<TrackGroup> {
+    for (const group of this.#byRegion.get(region)?.overlapping(slots, backwards) ?? []) {
+      if (group.firstPage <= pages.greatest && group.lastPage >= pages.least) yield group;
+    }
+  }
+
+  /** By page, and for each page oldest first. */
+  tracks(group: TrackGroup, pages: KeyRange): Track[] {
+    const all = this.#cache.get(group.block, decodeTracks);
+    const firstFrom = (page: number): number =>
+      firstIndexWhere(all.length, (index) => {
+        const track = all[index] as Track;
+        return (track.region - group.region || track.page - page) >= 0;
+      });
+    return all.slice(
+      firstFrom(Math.max(group.firstPage, pages.least)),
+      firstFrom(Math.min(group.lastPage, pages.greatest) + 1),
+    );
+  }
+}

@@ -1,0 +1,100 @@
+// The program that is recorded: starting it, passing on signals, and its exit status.
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { isInTerminalForeground } from '../platform/own-process.ts';
+import { UserError } from '../user-error.ts';
+
+export interface TargetExit {
+  exitCode?: number;
+  signal?: NodeJS.Signals;
+}
+
+export interface TargetOptions {
+  /** As the user gave it, which is what the program sees as its name. */
+  name: string;
+  path: string;
+  args: readonly string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  stdio: StdioOptions;
+  /** Give it a session of its own, so that what ends Symscope's terminal does not end it. */
+  ownSession: boolean;
+}
+
+const FORWARDED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
+
+/** As a shell reports it. */
+export function exitStatusOf({ exitCode, signal }: TargetExit): number {
+  return signal ? 128 + constants.signals[signal] : (exitCode ?? 0);
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+export class Target {
+  /** Undefined while it runs. */
+  exit: TargetExit | undefined;
+  readonly #child: ChildProcess;
+  readonly #ownSession: boolean;
+
+  private constructor(child: ChildProcess, ownSession: boolean) {
+    this.#child = child;
+    this.#ownSession = ownSession;
+    child.once('exit', (exitCode, signal) => {
+      this.exit = signal ? { signal } : { exitCode: exitCode ?? 1 };
+    });
+  }
+
+  static async start({ name, path, args, cwd, env, stdio, ownSession }: TargetOptions): Promise<Target> {
+    try {
+      const child = spawn(path, args, { argv0: name, cwd, env, stdio, detached: ownSession });
+      const target = new Target(child, ownSession);
+      await once(child, 'spawn');
+      return target;
+    } catch (cause) {
+      const { code } = cause as NodeJS.ErrnoException;
+      const nextStep =
+        code === 'ENOENT' ? 'The interpreter that it names is missing.' : 'Check that it runs by itself.';
+      throw new UserError(`${name} could not be started (${code}). ${nextStep}`, { cause });
+    }
+  }
+
+  get pid(): number {
+    return this.#child.pid as number;
+  }
+
+  /** In a session of its own, its children get the signal too. */
+  kill(signal: NodeJS.Signals): void {
+    try {
+      if (this.#ownSession) process.kill(-this.pid, signal);
+      else this.#child.kill(signal);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    }
+  }
+
+  /** Lets Symscope end while the program runs on. */
+  release(): void {
+    this.#child.unref();
+  }
+
+  /** Until the result is called. `afterExit` gets the signals that come once the program has ended. */
+  forwardSignals(afterExit: () => void): () => void {
+    const forward = (signal: NodeJS.Signals): void => {
+      const fromKeyboard = (signal === 'SIGINT' || signal === 'SIGQUIT') && isInTerminalForeground();
+      if (this.exit) afterExit();
+      // A second Ctrl-C would cut short the program's own clean-up.
+      else if (this.#ownSession || !fromKeyboard) this.kill(signal);
+    };
+    for (const signal of FORWARDED_SIGNALS) process.on(signal, forward);
+    return () => {
+      for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
+    };
+  }
+}

@@ -1,0 +1,16 @@
+#include <napi.h>
+
+#include "addon/capture/bindings.h"
+#include "addon/recorder/bindings.h"
+
+namespace {
+
+Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  symscope::capture::registerCapture(env, exports);
+  symscope::recorder::registerRecorder(env, exports);
+  return exports;
+}
+
+} // namespace
+
+NODE_API_MODULE(symscope, initialise)
