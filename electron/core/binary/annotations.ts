@@ -12,6 +12,8 @@ const symbolSource = {
   /** An index into the annotation's `types`. Its size can differ from the symbol's if host and device disagree. */
   type: count.optional(),
   source: sourceLine.optional(),
+  /** The source file that was compiled, where `source` may be a header. */
+  unitFile: z.string().optional(),
   /** Link-time address of the host stand-in in the module's image. */
   hostAddress: address.optional(),
 };
@@ -32,8 +34,7 @@ export const annotationSchema = z.discriminatedUnion('t', [
     module: id,
     sourceFile: z.string().optional(),
     types: typeTableSchema,
-    /** `unitFile`: the source file that was compiled, where `source` may be a header. */
-    symbols: z.array(z.object({ id, ...symbolSource, unitFile: z.string().optional() })),
+    symbols: z.array(z.object({ id, ...symbolSource })),
   }),
   z.object({
     t: z.literal('kernelSource'),
@@ -56,7 +57,9 @@ export const annotationSchema = z.discriminatedUnion('t', [
   z.object({
     t: z.literal('imageCode'),
     version,
+    /** 0 for an executable that has no entity. */
     image: id,
+    path: z.string().optional(),
     architectures: z.array(z.string()),
     /** Those with a visible symbol. */
     unloadedModules: z.array(

@@ -22,6 +22,8 @@ export interface DeclaredSymbol {
   /** From debug information. Host and device can disagree on a layout, so its size may differ from `sizeBytes`. */
   type?: StoredType;
   source?: SourceLine;
+  /** The source file that was compiled, where `source` may be a header. It tells same-named symbols apart. */
+  unitFile?: string;
   /** Link-time address of its stand-in in the host file, as `0x…`. For a managed symbol the stand-in is a pointer. */
   hostAddress?: string;
 }

@@ -1,0 +1,5 @@
+export * from './annotations.ts';
+export { describeBinary, looksLikeBinary } from './describe-binary.ts';
+export { describeCubin } from './describe-code.ts';
+export * from './model.ts';
+export { demangle, displayName } from './names.ts';

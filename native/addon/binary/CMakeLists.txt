@@ -1,0 +1,2 @@
+target_sources(symscope_addon PRIVATE register.cpp)
+target_link_libraries(symscope_addon PRIVATE symscope_binary)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "binary/bytes.h"
+
+#include <sys/stat.h>
+
+namespace symscope::binary {
+
+/// A regular file, mapped privately: writes never reach the disk. Throws FormatError if it cannot be read.
+class MappedFile {
+public:
+  enum class Access : std::uint8_t { Read, Scratch };
+
+  MappedFile(const std::string& path, Access access);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
+  /// Only for `Scratch` access.
+  [[nodiscard]] std::span<std::uint8_t> scratch() const { return bytes_; }
+  /// Call before reading: a page that was cut off the file since it was mapped raises SIGBUS.
+  void checkUnchanged() const;
+  /// Takes the pages read so far out of the resident set. Only for `Read` access.
+  void release() const;
+
+private:
+  int descriptor_;
+  struct stat status_ {};
+  std::span<std::uint8_t> bytes_;
+};
+
+} // namespace symscope::binary
