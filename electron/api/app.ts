@@ -1,0 +1,103 @@
+// The methods that are not about one document: opening, running, settings and export.
+import { z } from 'zod';
+import type { DocumentSummary } from './summary.ts';
+import { momentSchema, sideSchema, subjectSchema } from './values.ts';
+
+const MAX_TEXT_LENGTH = 131_072;
+const text = z
+  .string()
+  .max(MAX_TEXT_LENGTH)
+  .refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+const path = text.min(1);
+
+/** A run as the user typed it. The host splits the arguments; no shell sees them. */
+export const runSettingsSchema = z.strictObject({
+  program: text,
+  arguments: text,
+  /** Empty for the program's own folder. */
+  folder: text,
+  /** One `NAME=value` a line. */
+  environment: text,
+  buffers: z.boolean(),
+});
+export type RunSettings = z.infer<typeof runSettingsSchema>;
+
+export const themeSchema = z.enum(['system', 'light', 'dark']);
+export type Theme = z.infer<typeof themeSchema>;
+
+/** Percentages by pane, for each group of panes. */
+export const layoutsSchema = z.record(z.string().max(64), z.record(z.string().max(64), z.number()));
+
+export interface Settings {
+  theme: Theme;
+  layouts: z.infer<typeof layoutsSchema>;
+  /** Newest first. */
+  recentFiles: string[];
+  recentRuns: RunSettings[];
+}
+
+export interface RunState {
+  settings: RunSettings;
+  status: 'running' | 'stopping' | 'ended';
+  /** How it ended, such as `Exited with status 0`. */
+  outcome: string | null;
+  /** Why the recording holds nothing or is cut short: the cause and the next step. */
+  problem: string | null;
+}
+
+export interface OpenDocument {
+  /** Never reused, so that an answer cannot come from another file than the one asked about. */
+  id: number;
+  summary: DocumentSummary;
+}
+
+export interface AppState {
+  document: OpenDocument | null;
+  /** The run that made the open document. */
+  run: RunState | null;
+  settings: Settings;
+  /** Why this machine or build cannot record. */
+  recordingProblem: string | null;
+}
+
+export const appRequests = {
+  state: z.strictObject({}),
+  open: z.strictObject({ path }),
+  openExample: z.strictObject({}),
+  close: z.strictObject({}),
+  run: runSettingsSchema,
+  /** Asks the program to end. Asked again, it kills the program. */
+  stop: z.strictObject({}),
+  /** The end of what the program has written so far. */
+  output: z.strictObject({}),
+  setTheme: z.strictObject({ theme: themeSchema }),
+  setLayouts: z.strictObject({ layouts: layoutsSchema }),
+  clearRecent: z.strictObject({}),
+  exportValue: z.strictObject({
+    document: z.number().int(),
+    subject: subjectSchema,
+    at: momentSchema.optional(),
+    side: sideSchema,
+    format: z.enum(['raw', 'npy']),
+    outputPath: path,
+    overwrite: z.boolean(),
+  }),
+};
+
+export interface AppResponses {
+  state: AppState;
+  open: null;
+  openExample: null;
+  close: null;
+  run: null;
+  stop: null;
+  output: { text: string; truncated: boolean };
+  setTheme: null;
+  setLayouts: null;
+  clearRecent: null;
+  exportValue: { sizeBytes: number; notes: string[] };
+}
+
+export type AppMethod = keyof typeof appRequests;
+export type AppRequest<Method extends AppMethod> = z.infer<(typeof appRequests)[Method]>;
+export type AppApi = { [Method in AppMethod]: (request: AppRequest<Method>) => Promise<AppResponses[Method]> };

@@ -1,0 +1,106 @@
+import type { DocumentApi, DocumentSummary, OpenDocument, TypeChoices } from '../api/index.ts';
+import { documentRequests, isDocumentMethod } from '../api/index.ts';
+import { type Document, openDocument } from '../core/query/index.ts';
+import type { TypeChoiceStore } from '../core/types/choice-store.ts';
+import { ClosedError } from './gateway.ts';
+
+const REFRESH_INTERVAL_MS = 50;
+
+export interface ViewedDocumentContext {
+  typeChoices: TypeChoiceStore;
+  onChange: () => void;
+  onError: (error: unknown) => void;
+}
+
+/** A document on show: it keeps up with a growing file, and carries the user's types from run to run. */
+export class ViewedDocument {
+  static #lastId = 0;
+  readonly id: number = ++ViewedDocument.#lastId;
+  readonly document: Document;
+  /** What the window may call. */
+  readonly api: DocumentApi;
+  readonly #context: ViewedDocumentContext;
+  #summary: DocumentSummary;
+  #typesRestored = false;
+  #closed = false;
+  #timer: NodeJS.Timeout | undefined;
+  #refreshing: Promise<void> = Promise.resolve();
+
+  static async open(path: string, context: ViewedDocumentContext): Promise<ViewedDocument> {
+    const document = await openDocument(path);
+    const viewed = new ViewedDocument(document, await document.summary({}), context);
+    await viewed.refresh();
+    return viewed;
+  }
+
+  private constructor(document: Document, summary: DocumentSummary, context: ViewedDocumentContext) {
+    this.document = document;
+    this.#summary = summary;
+    this.#context = context;
+    const methods = Object.keys(documentRequests).filter(isDocumentMethod);
+    const reads = Object.fromEntries(
+      methods.map((name) => [name, (request: never) => this.#whileOpen(document[name](request))]),
+    );
+    this.api = {
+      ...(reads as DocumentApi),
+      setType: (request) => this.#remember(document.setType(request)),
+      setTypeChoices: (request) => this.#remember(document.setTypeChoices(request)),
+    };
+  }
+
+  get state(): OpenDocument {
+    return { id: this.id, summary: this.#summary };
+  }
+
+  /** Picks up growth now, and goes on doing so until the capture ends. Never rejects. */
+  refresh(): Promise<void> {
+    this.#refreshing = this.#refreshing.then(() => this.#catchUp()).catch(this.#context.onError);
+    return this.#refreshing;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    await this.#refreshing;
+    await this.document.close();
+  }
+
+  /** Choices belong to the program, which a growing capture names only once it has used CUDA. */
+  get #program(): string | undefined {
+    return this.#summary.kind === 'binary' ? this.#summary.path : this.#summary.processes[0]?.executable;
+  }
+
+  async #catchUp(): Promise<void> {
+    clearTimeout(this.#timer);
+    if (this.#closed) return;
+    const { revision, state } = this.#summary;
+    await this.document.refresh();
+    this.#summary = await this.document.summary({});
+    await this.#restoreTypes().catch(this.#context.onError);
+    if (this.#summary.revision !== revision || this.#summary.state !== state) this.#context.onChange();
+    if (this.#summary.state === 'growing') this.#timer = setTimeout(() => void this.refresh(), REFRESH_INTERVAL_MS);
+  }
+
+  async #restoreTypes(): Promise<void> {
+    const program = this.#program;
+    if (this.#typesRestored || program === undefined) return;
+    this.#typesRestored = true;
+    await this.document.setTypeChoices(await this.#context.typeChoices.load(program));
+    this.#summary = await this.document.summary({});
+  }
+
+  async #remember(change: Promise<TypeChoices>): Promise<TypeChoices> {
+    const choices = await this.#whileOpen(change);
+    await this.refresh();
+    const program = this.#program;
+    if (program !== undefined) await this.#context.typeChoices.save(program, choices).catch(this.#context.onError);
+    return choices;
+  }
+
+  /** Closing the file fails the reads under way, which is no fault to report. */
+  #whileOpen<Value>(answer: Promise<Value>): Promise<Value> {
+    return answer.catch((error: unknown) => {
+      throw this.#closed ? new ClosedError() : error;
+    });
+  }
+}

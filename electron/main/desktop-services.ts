@@ -1,0 +1,28 @@
+import { type BrowserWindow, dialog, Menu, type OpenDialogOptions } from 'electron';
+import type { DesktopApi, DesktopRequest } from '../api/index.ts';
+import { buildMenu } from './menu.ts';
+
+const PICKERS: Record<DesktopRequest<'pickPath'>['purpose'], OpenDialogOptions> = {
+  document: { title: 'Open a capture or a CUDA binary', properties: ['openFile'] },
+  program: { title: 'Choose the program to run', properties: ['openFile'] },
+  folder: { title: 'Choose the working folder', properties: ['openDirectory'] },
+};
+
+export function desktopServices(window: BrowserWindow, onCommand: (command: string) => void): DesktopApi {
+  return {
+    async pickPath({ purpose }) {
+      return (await dialog.showOpenDialog(window, PICKERS[purpose])).filePaths[0] ?? null;
+    },
+    async pickSavePath({ suggestedName }) {
+      const { canceled, filePath } = await dialog.showSaveDialog(window, {
+        defaultPath: suggestedName,
+        properties: ['showOverwriteConfirmation'],
+      });
+      return canceled ? null : filePath;
+    },
+    async setMenu({ entries }) {
+      Menu.setApplicationMenu(buildMenu(entries, onCommand));
+      return null;
+    },
+  };
+}

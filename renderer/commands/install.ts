@@ -1,0 +1,47 @@
+// Connects the registry to the keyboard and to the native menu.
+import { tinykeys } from 'tinykeys';
+import type { MenuEntry } from '../../electron/api/index.ts';
+import { callDesktop, transport } from '../host/client.ts';
+import { attempt } from '../state/messages.ts';
+import { useSelection } from '../state/selection.ts';
+import { commands, isCommandId, isEnabled, runCommand, watchCommands } from './registry.ts';
+
+const commandIds = Object.keys(commands).filter(isCommandId);
+
+function shortcutToKeyBinding(shortcut: string): string {
+  return shortcut.replace('Ctrl', '$mod').replace(/(Up|Down|Left|Right)$/, 'Arrow$1');
+}
+
+function menuEntries(): MenuEntry[] {
+  return commandIds.map((command) => {
+    const { label, menu, group, shortcut, checked } = commands[command];
+    return { command, label, menu, group, shortcut, enabled: isEnabled(command), checked: checked?.() };
+  });
+}
+
+export function installCommands(): void {
+  const bindings: Record<string, (event: KeyboardEvent) => void> = {};
+  for (const id of commandIds) {
+    const { shortcut } = commands[id];
+    if (!shortcut) continue;
+    bindings[shortcutToKeyBinding(shortcut)] = (event) => {
+      event.preventDefault();
+      if (!useSelection.getState().dialog) runCommand(id);
+    };
+  }
+  tinykeys(window, bindings);
+
+  transport.subscribe((event) => {
+    if (event.type === 'command' && isCommandId(event.command)) runCommand(event.command);
+  });
+
+  let sent = '';
+  function syncMenu(): void {
+    const entries = menuEntries();
+    const text = JSON.stringify(entries);
+    if (text !== sent) attempt(() => callDesktop('setMenu', { entries }));
+    sent = text;
+  }
+  watchCommands(syncMenu);
+  syncMenu();
+}

@@ -1,0 +1,52 @@
+import { useEffect, useState } from 'react';
+import type { DocumentMethod, DocumentRequest, DocumentResponses } from '../../electron/api/index.ts';
+import { useDocument } from '../state/app.ts';
+import { callDocument, messageOf } from './client.ts';
+import { latestOnly } from './latest-only.ts';
+
+export interface Answer<Method extends DocumentMethod> {
+  data: DocumentResponses[Method] | undefined;
+  error: string | undefined;
+  /** What `data` answers. It lags the request while `stale`, so label values from this. */
+  request: DocumentRequest<Method> | undefined;
+  stale: boolean;
+}
+
+interface Settled<Method extends DocumentMethod> {
+  key: string;
+  request: DocumentRequest<Method>;
+  data?: DocumentResponses[Method];
+  error?: string;
+}
+
+/**
+ * Asks the open document, and asks again as it grows. The last answer stays until the next arrives.
+ * `ownRevision` is for an answer that changes less often than the document does.
+ */
+export function useQuery<Method extends DocumentMethod>(
+  method: Method,
+  request: DocumentRequest<Method> | null,
+  ownRevision?: number,
+): Answer<Method> {
+  const { id, summary } = useDocument();
+  const revision = ownRevision ?? summary.revision;
+  const [settled, setSettled] = useState<Settled<Method>>();
+  const [enqueue] = useState(latestOnly);
+  const key = request && JSON.stringify(request);
+
+  // A new revision may change the answer to the same request.
+  useEffect(() => {
+    enqueue(async () => {
+      if (key === null) return setSettled(undefined);
+      const asked: DocumentRequest<Method> = JSON.parse(key);
+      try {
+        setSettled({ key, request: asked, data: await callDocument(id, method, asked) });
+      } catch (error) {
+        setSettled({ key, request: asked, error: messageOf(error) });
+      }
+    });
+  }, [enqueue, id, method, key, revision]);
+
+  const shown = key === null ? undefined : settled;
+  return { data: shown?.data, error: shown?.error, request: shown?.request, stale: key !== null && shown?.key !== key };
+}

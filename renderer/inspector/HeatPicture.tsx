@@ -1,0 +1,83 @@
+import { type MouseEvent, type ReactNode, useLayoutEffect, useRef } from 'react';
+import type { ValueGrid } from '../../electron/api/index.ts';
+import { formatNumber } from '../ui/format.ts';
+import type { Size } from '../ui/use-size.ts';
+import { type ColourScale, paint, scaleToCssGradient } from './heat-colours.ts';
+
+export interface Cell {
+  row: number;
+  column: number;
+}
+
+interface Props {
+  name: string;
+  caption: ReactNode;
+  grid: ValueGrid;
+  /** Null where this side was not captured. */
+  cells: Float64Array | null;
+  scale: ColourScale;
+  size: Size;
+  hover: Cell | null;
+  onHover: (cell: Cell | null) => void;
+  onPick: (cell: Cell) => void;
+}
+
+export function HeatPicture({
+  name,
+  caption,
+  grid: { rows, columns },
+  cells,
+  scale,
+  size,
+  hover,
+  onHover,
+  onPick,
+}: Props): ReactNode {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    const context = canvas.current?.getContext('2d');
+    if (!context || !cells) return;
+    const image = context.createImageData(columns, rows);
+    paint(cells, scale, image.data);
+    context.putImageData(image, 0, 0);
+  }, [cells, scale, rows, columns]);
+
+  function pointerToCell({ clientX, clientY, currentTarget }: MouseEvent): Cell {
+    const { left, top, width, height } = currentTarget.getBoundingClientRect();
+    const index = (share: number, count: number): number => Math.max(0, Math.min(count - 1, Math.floor(share * count)));
+    return { row: index((clientY - top) / height, rows), column: index((clientX - left) / width, columns) };
+  }
+
+  return (
+    <figure style={{ width: size.widthPx }}>
+      <figcaption>{caption}</figcaption>
+      <div className="heat-frame" style={{ height: size.heightPx }}>
+        {cells ? (
+          <canvas
+            ref={canvas}
+            width={columns}
+            height={rows}
+            role="img"
+            aria-label={`Heat map, ${name}`}
+            onMouseMove={(event) => onHover(pointerToCell(event))}
+            onMouseLeave={() => onHover(null)}
+            onClick={(event) => onPick(pointerToCell(event))}
+          />
+        ) : (
+          <em className="unknown-area">{name === 'difference' ? 'unknown' : 'not captured'}</em>
+        )}
+        {cells && hover && (
+          <i
+            className="heat-cursor"
+            style={{ left: `${(100 * (hover.column + 0.5)) / columns}%`, top: `${(100 * (hover.row + 0.5)) / rows}%` }}
+          />
+        )}
+      </div>
+      <div className={`heat-scale ${cells && !Number.isNaN(scale.min) ? '' : 'invisible'}`}>
+        <span>{formatNumber(scale.min, 3)}</span>
+        <i style={{ background: scaleToCssGradient(scale) }} />
+        <span>{formatNumber(scale.max, 3)}</span>
+      </div>
+    </figure>
+  );
+}

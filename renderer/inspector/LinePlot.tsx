@@ -1,0 +1,158 @@
+import { ZoomOut } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import { Area, CartesianGrid, ComposedChart, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
+import { useQuery } from '../host/use-query.ts';
+import { select } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { Empty, Unanswered } from '../ui/Empty.tsx';
+import { formatCount, formatNumber } from '../ui/format.ts';
+import { useSize } from '../ui/use-size.ts';
+import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
+
+const BUCKET_WIDTH_PX = 2;
+const MOST_NON_FINITE_MARKS = 200;
+const COLOURS = { before: 'var(--muted)', after: 'var(--accent)' };
+
+/** Each side is the least and the greatest element of the bucket, so that no spike is lost. */
+type Point = { x: number } & Record<Side, [number, number] | null>;
+
+function span(side: LineSide | null, bucket: number): [number, number] | null {
+  const min = side?.min[bucket] ?? null;
+  const max = side?.max[bucket] ?? null;
+  return min === null || max === null ? null : [min, max];
+}
+
+function pointsOf({ firstElement, elementCount, elementsPerBucket, before, after }: ValueLine): Point[] {
+  return Array.from({ length: Math.ceil(elementCount / elementsPerBucket) }, (_, bucket) => ({
+    x: firstElement + bucket * elementsPerBucket,
+    before: span(before, bucket),
+    after: span(after, bucket),
+  }));
+}
+
+function PointTip({ point, line, sides }: { point: Point | undefined; line: ValueLine; sides: Side[] }): ReactNode {
+  if (!point) return null;
+  const last = Math.min(point.x + line.elementsPerBucket, line.firstElement + line.elementCount) - 1;
+  const text = (side: Side): string => {
+    if (!line[side]) return 'not captured';
+    return point[side] ? [...new Set(point[side])].map((value) => formatNumber(value, 7)).join(' to ') : 'not finite';
+  };
+  return (
+    <div className="tip">
+      <strong>{last > point.x ? `Elements ${point.x} to ${last}` : `Element ${point.x}`}</strong>
+      {sides.map((side) => (
+        <span key={side}>
+          {sides.length > 1 && `${side}: `}
+          <span className="mono">{text(side)}</span>
+        </span>
+      ))}
+    </div>
+  );
+}
+
+export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
+  const [sizeRef, { widthPx, heightPx }] = useSize();
+  const [zoom, setZoom] = useState<{ firstElement: number; elementCount: number } | null>(null);
+  const buckets = Math.max(1, Math.floor((widthPx - Y_AXIS_WIDTH_PX) / BUCKET_WIDTH_PX));
+  const { data: line, request, error } = useQuery('valueLine', widthPx > 0 ? { subject, at, buckets, ...zoom } : null);
+  const points = useMemo(() => (line ? pointsOf(line) : []), [line]);
+  const sides = sidesAt(at);
+  const first = line?.firstElement ?? 0;
+  const last = first + (line?.elementCount ?? 1) - 1;
+  const nonFinite = [...new Set(sides.flatMap((side) => line?.[side]?.nonFiniteBuckets ?? []))];
+  const markEvery = Math.ceil(nonFinite.length / MOST_NON_FINITE_MARKS);
+
+  const { handlers, dragged } = usePlotDrag([first, last], {
+    onClick: (x) => select({ element: Math.round(x), view: 'table', changedOnly: false }),
+    onRange: (from, to) =>
+      setZoom({ firstElement: Math.floor(from), elementCount: Math.ceil(to) - Math.floor(from) + 1 }),
+  });
+
+  function content(): ReactNode {
+    if (!line) return <Unanswered error={error} />;
+    if (!line.before && !line.after) return <Empty title="Nothing to plot">This value was not captured here.</Empty>;
+    return (
+      <div className="plot" {...handlers}>
+        <ComposedChart width={widthPx} height={heightPx} data={points} margin={CHART_MARGIN} accessibilityLayer={false}>
+          <CartesianGrid vertical={false} stroke="var(--line)" />
+          <XAxis
+            {...AXIS}
+            dataKey="x"
+            type="number"
+            domain={[first, last]}
+            ticks={integerTicks(first, last, widthPx)}
+            tickFormatter={formatCount}
+            height={22}
+          />
+          <YAxis
+            {...AXIS}
+            axisLine={false}
+            width={Y_AXIS_WIDTH_PX}
+            domain={['auto', 'auto']}
+            tickFormatter={(value: number) => formatNumber(value, 3)}
+          />
+          <Tooltip
+            isAnimationActive={false}
+            cursor={{ stroke: 'var(--muted)' }}
+            content={({ payload }) => <PointTip point={payload[0]?.payload} line={line} sides={sides} />}
+          />
+          {nonFinite
+            .filter((_, index) => index % markEvery === 0)
+            .map((bucket) => (
+              <ReferenceLine
+                key={bucket}
+                x={first + bucket * line.elementsPerBucket}
+                stroke="var(--non-finite)"
+                strokeWidth={2}
+              />
+            ))}
+          {sides.map((side) => (
+            <Area
+              key={side}
+              dataKey={side}
+              stroke={COLOURS[side]}
+              strokeWidth={1.5}
+              strokeDasharray={side === 'before' ? '4 3' : undefined}
+              fill={COLOURS[side]}
+              fillOpacity={0.25}
+              activeDot={false}
+              isAnimationActive={false}
+            />
+          ))}
+          {dragged && <ReferenceArea x1={dragged[0]} x2={dragged[1]} fill="var(--text)" fillOpacity={0.12} />}
+        </ComposedChart>
+      </div>
+    );
+  }
+
+  return (
+    <>
+      <div className="legend">
+        {sides.map((side) => (
+          <span key={side}>
+            <i className={`line-key ${side}`} />
+            <SideLabel side={side} at={request ? request.at : at} info={info} />
+          </span>
+        ))}
+        {nonFinite.length > 0 && (
+          <span>
+            <i className="non-finite-key" /> NaN or infinity
+          </span>
+        )}
+        <span className="spacer" />
+        {zoom ? (
+          <Button icon={ZoomOut} onClick={() => setZoom(null)}>
+            All elements
+          </Button>
+        ) : (
+          <span className="muted">Drag to zoom</span>
+        )}
+      </div>
+      <div className="chart" ref={sizeRef} data-testid="line-plot">
+        {content()}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,163 @@
+import * as Dialog from '@radix-ui/react-dialog';
+import { type ReactNode, useState } from 'react';
+import type { Subject, TypeChoices, ValueInfo } from '../../electron/api/index.ts';
+import { messageOf } from '../host/client.ts';
+import { useQuery } from '../host/use-query.ts';
+import { ask } from '../state/app.ts';
+import { momentOf, select, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { Unanswered } from '../ui/Empty.tsx';
+import { plural } from '../ui/format.ts';
+
+const COMMON_TYPES = [
+  'float',
+  'double',
+  'int',
+  'unsigned',
+  'int64_t',
+  'uint8_t',
+  '__half',
+  '__nv_bfloat16',
+  'float2',
+  'float3',
+  'float4',
+  'void*',
+];
+
+const ORIGINS = {
+  dwarf: 'from the program’s debug information',
+  mangled: 'from the kernel’s name',
+  user: 'as you chose',
+  guess: 'which is only a guess',
+};
+
+const close = (): void => select({ dialog: null });
+
+/** A whole symbol or buffer keeps its type. A part, a pointer's target or an argument has it only while shown. */
+function isWhole(subject: Subject): boolean {
+  return subject.kind !== 'argument' && !subject.path;
+}
+
+async function applyType(subject: Subject, type: string | null): Promise<void> {
+  const typed = { ...subject, as: isWhole(subject) ? undefined : (type ?? undefined) };
+  if (isWhole(subject)) await ask('setType', { id: subject.id, type });
+  else await ask('value', { subject: typed, at: momentOf(useSelection.getState()) });
+  select({ subject: typed, element: null, view: null });
+}
+
+interface FormProps {
+  subject: Subject;
+  /** Missing when the subject cannot be shown with its present type. */
+  info: ValueInfo | undefined;
+  choices: TypeChoices;
+}
+
+function TypeForm({ subject, info, choices }: FormProps): ReactNode {
+  const [initialType] = useState(info?.type ?? '');
+  const [type, setType] = useState(initialType);
+  const [declarations, setDeclarations] = useState(choices.declarations);
+  const [error, setError] = useState<string | null>(null);
+
+  async function apply(chosen: string | null | undefined): Promise<void> {
+    try {
+      if (declarations !== choices.declarations) await ask('setTypeChoices', { ...choices, declarations });
+      if (chosen !== undefined) await applyType(subject, chosen);
+      close();
+    } catch (failure) {
+      setError(messageOf(failure));
+    }
+  }
+
+  // Pasted declarations may type the symbol by name, which an untouched type box must not override.
+  const onlyDeclared = type === initialType && (declarations !== choices.declarations || info?.typeOrigin !== 'guess');
+  return (
+    <form
+      className="form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void apply(onlyDeclared ? undefined : type.trim() || null);
+      }}
+    >
+      <Dialog.Description className="muted">
+        {info && (
+          <>
+            {plural(info.sizeBytes, 'byte')}, shown as <span className="mono">{info.type}</span>,{' '}
+            {ORIGINS[info.typeOrigin]}.{' '}
+          </>
+        )}
+        {isWhole(subject) ? 'Your choice is kept for this program.' : 'Your choice lasts while this value is shown.'}
+      </Dialog.Description>
+      <label htmlFor="type-text">Type and shape</label>
+      <input
+        id="type-text"
+        // biome-ignore lint/a11y/noAutofocus: the form arrives after the dialog has placed the focus
+        autoFocus
+        spellCheck={false}
+        placeholder="float[64][64]"
+        value={type}
+        onFocus={(event) => event.target.select()}
+        onChange={(event) => setType(event.target.value)}
+      />
+      <div className="type-choices">
+        {COMMON_TYPES.map((name) => (
+          <Button key={name} variant="outline" tabIndex={-1} onClick={() => setType(name)}>
+            {name}
+          </Button>
+        ))}
+      </div>
+      <p className="muted">A type without bounds repeats to fill the value.</p>
+      <label htmlFor="type-declarations">C declarations</label>
+      <textarea
+        id="type-declarations"
+        rows={9}
+        wrap="off"
+        spellCheck={false}
+        placeholder={
+          'Paste from a header, then name a type above.\n\n#define N 64\nstruct Params { float dt; int steps; };'
+        }
+        value={declarations}
+        onChange={(event) => setDeclarations(event.target.value)}
+      />
+      {error && (
+        <p className="note error" role="alert">
+          {error}
+        </p>
+      )}
+      <div className="dialog-buttons">
+        {(info?.typeOrigin === 'user' || subject.as !== undefined) && (
+          <Button onClick={() => void apply(null)}>Forget my type</Button>
+        )}
+        <span className="spacer" />
+        <Button variant="outline" onClick={close}>
+          Cancel
+        </Button>
+        <Button type="submit" variant="primary">
+          Apply
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+export function TypeDialog(): ReactNode {
+  const [{ subject, ...selection }] = useState(useSelection.getState);
+  const value = useQuery('value', subject && { subject, at: momentOf(selection) });
+  const choices = useQuery('typeChoices', {});
+  return (
+    <Dialog.Root open onOpenChange={close}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="dialog-overlay" />
+        <Dialog.Content className="dialog">
+          <Dialog.Title>
+            Type of <span className="mono">{value.data?.title}</span>
+          </Dialog.Title>
+          {subject && choices.data && !value.stale ? (
+            <TypeForm subject={subject} info={value.data} choices={choices.data} />
+          ) : (
+            <Unanswered error={choices.error} />
+          )}
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}

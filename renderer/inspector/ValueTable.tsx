@@ -1,0 +1,123 @@
+import { type ReactNode, useState } from 'react';
+import type { Side, Subject, ValueRow } from '../../electron/api/index.ts';
+import { runCommand } from '../commands/registry.ts';
+import { useQuery } from '../host/use-query.ts';
+import { enterSubject, select, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { Empty, Unanswered } from '../ui/Empty.tsx';
+import { formatOffset } from '../ui/format.ts';
+import { LongList } from '../ui/LongList.tsx';
+import { FIRST_WINDOW } from '../ui/row-geometry.ts';
+import { PointerLink } from './PointerLink.tsx';
+import { partOf, pathSteps, sharedSteps } from './paths.ts';
+import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
+
+/** Steps repeated from the row above are dimmed, so that the column reads as a tree. Each can be opened alone. */
+function PathCell({ subject, path, above }: { subject: Subject; path: string; above: string }): ReactNode {
+  const steps = pathSteps(path);
+  const shared = sharedSteps(steps, pathSteps(above));
+  return steps.map((step, index) => {
+    const prefix = steps.slice(0, index + 1).join('');
+    const part = index < steps.length - 1 ? partOf(subject, prefix) : null;
+    const text = index === 0 ? step.replace(/^\./, '') : step;
+    const className = index < shared ? 'muted' : '';
+    if (!part)
+      return (
+        <span key={prefix} className={className}>
+          {text}
+        </span>
+      );
+    return (
+      <button
+        key={prefix}
+        type="button"
+        tabIndex={-1}
+        className={`step ${className}`}
+        title={`Show only ${prefix}`}
+        onClick={() => enterSubject(part)}
+      >
+        {text}
+      </button>
+    );
+  });
+}
+
+function ValueCell({ row, side }: { row: ValueRow; side: Side }): ReactNode {
+  const text = row[side];
+  const pointer = side === 'before' ? row.beforePointer : row.afterPointer;
+  if (text === null) return <em className="unknown-cell">not captured</em>;
+  return (
+    <span className={`mono value ${side}`} title={text}>
+      {pointer ? <PointerLink pointer={pointer} /> : text}
+    </span>
+  );
+}
+
+export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
+  const changedOnly =
+    useSelection((selection) => selection.changedOnly) && at !== undefined && info.changedRows !== null;
+  const element = useSelection((selection) => selection.element);
+  const [rowWindow, setWindow] = useState(FIRST_WINDOW);
+  const [changedCursor, setChangedCursor] = useState<number | null>(null);
+  const { data: page, request, error } = useQuery('valueRows', { subject, at, changedOnly, ...rowWindow });
+  if (!page || !request) return <Unanswered error={error} />;
+  if (page.total === 0 && request.changedOnly) {
+    const next = (
+      <Button variant="outline" onClick={() => runCommand('nextChange')}>
+        Go to the next change
+      </Button>
+    );
+    return (
+      <Empty title="Nothing changed here" action={next}>
+        Only changed elements are being shown.
+      </Empty>
+    );
+  }
+
+  const sides = sidesAt(request.at);
+  const above = new Map(page.rows.map((row, index) => [row, page.rows[index - 1]?.path ?? '']));
+  return (
+    <LongList
+      id="value-table"
+      label="Values"
+      className={`value-table sides-${sides.length}`}
+      header={
+        <>
+          <span>Element</span>
+          {sides.map((side) => (
+            <SideLabel key={side} side={side} at={request.at} info={info} />
+          ))}
+          <span>Type</span>
+          <span className="number">Offset</span>
+        </>
+      }
+      page={page}
+      onWindow={setWindow}
+      active={changedOnly ? changedCursor : element}
+      onActivate={(index, row) => {
+        setChangedCursor(changedOnly ? index : null);
+        select({ element: changedOnly ? (row?.index ?? null) : index });
+      }}
+      onOpen={({ afterPointer, beforePointer }) => {
+        const follow = afterPointer?.follow ?? beforePointer?.follow;
+        if (follow) enterSubject(follow);
+      }}
+      copyText={(row) => [info.title + row.path, ...sides.map((side) => row[side] ?? 'not captured')].join('\t')}
+      rowClass={(row) => (row.changed ? 'changed' : '')}
+      renderRow={(row) => (
+        <>
+          <span className="mono">
+            {row.path ? <PathCell subject={subject} path={row.path} above={above.get(row) ?? ''} /> : info.title}
+          </span>
+          {sides.map((side) => (
+            <ValueCell key={side} row={row} side={side} />
+          ))}
+          <span className="mono muted" title={row.type}>
+            {row.type}
+          </span>
+          <span className="mono muted number">{formatOffset(row.offsetBytes)}</span>
+        </>
+      )}
+    />
+  );
+}

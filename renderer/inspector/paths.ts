@@ -1,0 +1,34 @@
+import type { Subject } from '../../electron/api/index.ts';
+
+/** Splits `[3].pos.x` into `[3]`, `.pos` and `.x`. */
+export function pathSteps(path: string): string[] {
+  return path.match(/\[[^\]]*\]|\.?[^.[]+/g) ?? [];
+}
+
+/** How many leading steps two paths have in common. */
+export function sharedSteps(steps: string[], others: string[]): number {
+  const differs = steps.findIndex((step, index) => step !== others[index]);
+  return differs < 0 ? steps.length : differs;
+}
+
+/** A part of the subject. Null where the subject has a type of its own, which a longer path would lose. */
+export function partOf(subject: Subject, path: string): Subject | null {
+  return subject.as === undefined ? { ...subject, path: (subject.path ?? '') + path } : null;
+}
+
+/** The indices of an element, given its place in row-major order. */
+export function elementIndices(element: number, shape: readonly number[]): number[] {
+  let rest = element;
+  return shape
+    .toReversed()
+    .map((length) => {
+      const index = rest % length;
+      rest = Math.floor(rest / length);
+      return index;
+    })
+    .reverse();
+}
+
+export function indexPath(indices: readonly number[]): string {
+  return indices.map((index) => `[${index}]`).join('');
+}

@@ -1,0 +1,208 @@
+import './launches.css';
+import { CircleAlert, Diff, Upload } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { LaunchRow, LaunchStatus } from '../../electron/api/index.ts';
+import { useQuery } from '../host/use-query.ts';
+import { useDocument } from '../state/app.ts';
+import { attempt } from '../state/messages.ts';
+import { selectLaunchAt, showEvent } from '../state/navigation.ts';
+import { activeFilter, select, selectLaunch, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { Empty, Unanswered } from '../ui/Empty.tsx';
+import { FilterBox } from '../ui/FilterBox.tsx';
+import { formatCount, formatDuration } from '../ui/format.ts';
+import { LongList } from '../ui/LongList.tsx';
+import { FIRST_WINDOW } from '../ui/row-geometry.ts';
+
+const STATUS_LABELS: Partial<Record<LaunchStatus, string>> = {
+  failed: 'failed',
+  faulted: 'faulted',
+  suspect: 'may have faulted',
+  notRun: 'not run',
+};
+
+export function StatusBadge({ status }: { status: LaunchStatus }): ReactNode {
+  const label = STATUS_LABELS[status];
+  return label && <span className={`badge ${status === 'notRun' ? '' : 'error'}`}>{label}</span>;
+}
+
+export function durationText({ durationNs, durationEstimated }: LaunchRow): string {
+  return durationNs === null ? '–' : `${durationEstimated ? '≈' : ''}${formatDuration(durationNs)}`;
+}
+
+/** The copies and failed calls that came between the previous launch and this one. */
+function EventsChip({ total, rows }: LaunchRow['eventsBefore']): ReactNode {
+  const [first] = rows;
+  if (!first) return null;
+  const bad = first.failed || first.kind === 'failure' || first.kind === 'gap';
+  const Icon = bad ? CircleAlert : Upload;
+  const label = bad
+    ? first.kind === 'gap'
+      ? 'gap'
+      : 'failed call'
+    : first.target?.writes
+      ? first.target.name
+      : 'copy';
+  return (
+    <button
+      type="button"
+      tabIndex={-1}
+      className={`chip ${bad ? 'error' : first.target?.writes ? '' : 'plain'}`}
+      title={['Before this launch:', ...rows.map((event) => event.text), total > rows.length ? '…' : '']
+        .join('\n')
+        .trim()}
+      onClick={() => attempt(() => showEvent(first))}
+    >
+      <Icon size={11} aria-hidden />
+      <span>{label}</span>
+      {total > 1 && `+${total - 1}`}
+    </button>
+  );
+}
+
+function LaunchCells({ row }: { row: LaunchRow }): ReactNode {
+  const changed = row.changed?.map(({ name }) => name).join(', ');
+  return (
+    <>
+      <span className="number muted">{row.index}</span>
+      <span className="kernel">
+        <span className="mono" title={row.kernel}>
+          {row.kernel}
+        </span>
+        <StatusBadge status={row.status} />
+        <EventsChip {...row.eventsBefore} />
+      </span>
+      <span className="wide muted">{row.stream}</span>
+      {row.changed === null ? (
+        <em className="muted">unknown</em>
+      ) : (
+        <span className="mono changed-text" title={changed}>
+          {changed}
+        </span>
+      )}
+      <span className="number">{durationText(row)}</span>
+    </>
+  );
+}
+
+function GoToLaunch({ count }: { count: number }): ReactNode {
+  return (
+    <input
+      id="launch-number"
+      className="launch-number"
+      inputMode="numeric"
+      aria-label="Go to launch number"
+      placeholder="Go to #"
+      onKeyDown={({ key, currentTarget }) => {
+        const launch = Number(currentTarget.value.replace(/[#,\s]/g, ''));
+        if (key !== 'Enter' || !Number.isInteger(launch) || launch < 1 || count === 0) return;
+        selectLaunch(Math.min(launch, count));
+        currentTarget.value = '';
+        document.getElementById('launch-list')?.focus();
+      }}
+    />
+  );
+}
+
+function NoLaunches({ filtered }: { filtered: boolean }): ReactNode {
+  const { state, counts } = useDocument().summary;
+  if (filtered && counts.launches > 0) {
+    const clear = (
+      <Button variant="outline" onClick={() => select({ filter: {} })}>
+        Clear the filter
+      </Button>
+    );
+    return <Empty title="No launch passes the filter" action={clear} />;
+  }
+  if (state === 'growing')
+    return <Empty title="Waiting for the first launch">Launches appear here as the program makes them.</Empty>;
+  const failed = (
+    <Button variant="outline" onClick={() => select({ bottomPanel: 'events' })}>
+      Show failed calls
+    </Button>
+  );
+  return (
+    <Empty title="No launches" action={counts.failures > 0 && failed}>
+      The program launched no kernel while it was recorded.
+    </Empty>
+  );
+}
+
+export function LaunchList(): ReactNode {
+  const total = useDocument().summary.counts.launches;
+  const launch = useSelection((selection) => selection.launch);
+  const follow = useSelection((selection) => selection.follow);
+  const typed = useSelection((selection) => selection.filter);
+  const region = useSelection(({ subject }) => (subject && subject.kind !== 'argument' ? subject.id : undefined));
+  const filter = activeFilter({ filter: typed });
+  const [scrolledWindow, setWindow] = useState(FIRST_WINDOW);
+
+  const filteredOffset = useQuery('launchOffset', filter && launch !== null ? { launch, filter } : null).data;
+  const offset = filter ? (filteredOffset ?? null) : launch && launch - 1;
+  // While following, the newest rows are asked for at once; waiting for the scroll would leave the list blank.
+  const newest = { offset: Math.max(0, (offset ?? 0) + 1 - FIRST_WINDOW.count), count: FIRST_WINDOW.count };
+  const { data: page, error } = useQuery('launches', { ...(follow ? newest : scrolledWindow), filter });
+  const rowThere = offset === null ? undefined : page?.rows[offset - page.offset];
+  const isListed = !filter || !rowThere || rowThere.index === launch;
+  const active = follow && page ? page.offset + page.rows.length - 1 : isListed ? offset : null;
+
+  return (
+    <section className="pane launches" aria-label="Launches" style={{ '--digits': Math.max(3, String(total).length) }}>
+      <h2 className="pane-title">
+        Launches{' '}
+        <span className="count">
+          {filter && page ? `${formatCount(page.total)} of ${formatCount(total)}` : formatCount(total)}
+        </span>
+      </h2>
+      <div className="pane-tools">
+        <FilterBox
+          id="launch-filter"
+          label="Filter kernels"
+          value={typed.text ?? ''}
+          onChange={(text) => select({ filter: { ...typed, text } })}
+          listId="launch-list"
+        />
+        <Button
+          icon={Diff}
+          label="Only launches that changed the selected symbol"
+          pressed={typed.changed !== undefined}
+          disabled={region === undefined && typed.changed === undefined}
+          onClick={() => select({ filter: { ...typed, changed: typed.changed === undefined ? region : undefined } })}
+        />
+        <Button
+          icon={CircleAlert}
+          label="Only launches that failed or faulted"
+          pressed={typed.problems === true}
+          onClick={() => select({ filter: { ...typed, problems: !typed.problems } })}
+        />
+        <GoToLaunch count={total} />
+      </div>
+      <div className="pane-content" onWheel={({ deltaY }) => follow && deltaY < 0 && select({ follow: false })}>
+        {!page && <Unanswered error={error} />}
+        {page?.total === 0 && <NoLaunches filtered={filter !== undefined} />}
+        {page && page.total > 0 && (
+          <LongList
+            id="launch-list"
+            label="Launches"
+            className="launch-list"
+            header={
+              <>
+                <span className="number">#</span>
+                <span>Kernel</span>
+                <span className="wide">Stream</span>
+                <span>Changed</span>
+                <span className="number">Time</span>
+              </>
+            }
+            page={page}
+            onWindow={setWindow}
+            active={active}
+            onActivate={(index, row) => (row ? selectLaunch(row.index) : attempt(() => selectLaunchAt(index)))}
+            rowClass={(row) => row.status}
+            renderRow={(row) => <LaunchCells row={row} />}
+          />
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,143 @@
+import { ZoomOut } from 'lucide-react';
+import { type ReactNode, useMemo } from 'react';
+import { Area, CartesianGrid, ComposedChart, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import type { TimingBucket } from '../../electron/api/index.ts';
+import { useQuery } from '../host/use-query.ts';
+import { activeFilter, select, selectLaunch, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { Empty, Unanswered } from '../ui/Empty.tsx';
+import { formatCount, formatDuration } from '../ui/format.ts';
+import { useSize } from '../ui/use-size.ts';
+
+const BUCKET_WIDTH_PX = 2;
+
+interface Point {
+  x: number;
+  maxNs: number | null;
+  meanNs: number | null;
+  bucket: TimingBucket;
+}
+
+/** Each bucket is a step from half a launch before its first to half a launch after its last. */
+function pointsOf(buckets: TimingBucket[]): Point[] {
+  return buckets.flatMap((bucket, index) => {
+    const point = { maxNs: bucket.maxNs, meanNs: bucket.meanNs, bucket };
+    const end = bucket.lastLaunch + 0.5;
+    const next = buckets[index + 1];
+    const gap = next && next.firstLaunch > bucket.lastLaunch + 1 ? [{ x: end, maxNs: null, meanNs: null, bucket }] : [];
+    return [{ x: bucket.firstLaunch - 0.5, ...point }, { x: end - 1e-3, ...point }, ...gap];
+  });
+}
+
+function BucketTip({ bucket }: { bucket: TimingBucket | undefined }): ReactNode {
+  if (!bucket || bucket.maxNs === null) return null;
+  const single = bucket.firstLaunch === bucket.lastLaunch;
+  return (
+    <div className="tip">
+      <strong>
+        {single ? `Launch ${bucket.firstLaunch}` : `Launches ${bucket.firstLaunch} to ${bucket.lastLaunch}`}
+      </strong>
+      <span>
+        {single ? '' : 'Slowest: '}
+        <span className="mono">{bucket.kernel}</span> {bucket.estimated && '≈'}
+        {formatDuration(bucket.maxNs)}
+      </span>
+      {!single && bucket.meanNs !== null && <span>Mean: {formatDuration(bucket.meanNs)}</span>}
+    </div>
+  );
+}
+
+export function TimingChart(): ReactNode {
+  const [sizeRef, { widthPx, heightPx }] = useSize();
+  const launch = useSelection((selection) => selection.launch);
+  const range = useSelection((selection) => selection.range);
+  const filter = useSelection(activeFilter);
+  const buckets = Math.max(1, Math.floor((widthPx - Y_AXIS_WIDTH_PX) / BUCKET_WIDTH_PX));
+  const { data, error } = useQuery('timings', widthPx > 0 ? { buckets, filter, ...range } : null);
+  const points = useMemo(() => pointsOf(data?.buckets ?? []), [data]);
+  const first = data?.buckets[0]?.firstLaunch ?? 1;
+  const last = data?.buckets.at(-1)?.lastLaunch ?? 1;
+  const domain: [number, number] = [first - 0.5, last + 0.5];
+  const clamp = (x: number): number => Math.max(first, Math.min(last, Math.round(x)));
+
+  const { handlers, dragged } = usePlotDrag(domain, {
+    onClick(x) {
+      const bucket = data?.buckets.findLast(({ firstLaunch }) => firstLaunch <= clamp(x));
+      if (bucket) selectLaunch(bucket.slowestLaunch ?? bucket.firstLaunch);
+    },
+    onRange: (from, to) => select({ range: { firstLaunch: clamp(from), lastLaunch: clamp(to) } }),
+  });
+
+  function content(): ReactNode {
+    if (!data) return <Unanswered error={error} />;
+    if (!data.buckets.some((bucket) => bucket.timed > 0)) {
+      return (
+        <Empty title="No timings">
+          {filter ? 'No timed launch passes the filter.' : 'A launch is drawn here once the GPU has finished it.'}
+        </Empty>
+      );
+    }
+    return (
+      <div className="plot" {...handlers}>
+        <ComposedChart width={widthPx} height={heightPx} data={points} margin={CHART_MARGIN} accessibilityLayer={false}>
+          <CartesianGrid vertical={false} stroke="var(--line)" />
+          <XAxis
+            {...AXIS}
+            dataKey="x"
+            type="number"
+            domain={domain}
+            ticks={integerTicks(first, last, widthPx)}
+            tickFormatter={formatCount}
+            height={20}
+          />
+          <YAxis
+            {...AXIS}
+            axisLine={false}
+            width={Y_AXIS_WIDTH_PX}
+            tickCount={4}
+            tickFormatter={(ns: number) => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'))}
+          />
+          <Tooltip
+            isAnimationActive={false}
+            cursor={{ stroke: 'var(--muted)' }}
+            content={({ payload }) => <BucketTip bucket={payload[0]?.payload.bucket} />}
+          />
+          <Area
+            dataKey="maxNs"
+            stroke="none"
+            fill="var(--accent)"
+            fillOpacity={0.35}
+            activeDot={false}
+            isAnimationActive={false}
+          />
+          <Area
+            dataKey="meanNs"
+            stroke="none"
+            fill="var(--accent)"
+            fillOpacity={0.55}
+            activeDot={false}
+            isAnimationActive={false}
+          />
+          {launch !== null && <ReferenceLine x={launch} stroke="var(--changed)" strokeWidth={2} />}
+          {dragged && <ReferenceArea x1={dragged[0]} x2={dragged[1]} fill="var(--text)" fillOpacity={0.12} />}
+        </ComposedChart>
+      </div>
+    );
+  }
+
+  return (
+    <div className="chart" ref={sizeRef} data-testid="timing-chart">
+      {content()}
+      <div className="chart-corner">
+        {range ? (
+          <Button icon={ZoomOut} onClick={() => select({ range: null })}>
+            All launches
+          </Button>
+        ) : (
+          points.length > 0 && <span className="muted hint">Click to select, drag to zoom</span>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,16 @@
+import '@fontsource-variable/inter/wght.css';
+import '@fontsource-variable/jetbrains-mono/wght.css';
+import './styles/theme.css';
+import './styles/controls.css';
+import './styles/lists.css';
+import { createRoot } from 'react-dom/client';
+import { installCommands } from './commands/install.ts';
+import { App } from './shell/App.tsx';
+import { connectToHost } from './state/app.ts';
+
+const root = document.getElementById('root');
+if (!root) throw new Error('index.html has no #root');
+
+connectToHost();
+installCommands();
+createRoot(root).render(<App />);

@@ -1,0 +1,65 @@
+// The host's state, as last sent.
+import { createContext, useContext } from 'react';
+import { create } from 'zustand';
+import type {
+  AppState,
+  DocumentMethod,
+  DocumentRequest,
+  DocumentResponses,
+  OpenDocument,
+} from '../../electron/api/index.ts';
+import { callApp, callDocument, HostError, transport } from '../host/client.ts';
+import { attempt, showMessage } from './messages.ts';
+import { followLaunch, resetSelection } from './selection.ts';
+
+interface AppStore extends AppState {
+  connected: boolean;
+}
+
+export const useApp = create<AppStore>(() => ({
+  connected: false,
+  document: null,
+  run: null,
+  settings: { theme: 'system', layouts: {}, recentFiles: [], recentRuns: [] },
+  recordingProblem: null,
+}));
+
+function receive(state: AppState): void {
+  const { document } = state;
+  if (document?.id !== useApp.getState().document?.id)
+    resetSelection(state.run !== null && state.run.status !== 'ended');
+  useApp.setState({ ...state, connected: true });
+  if (document) followLaunch(document.summary.counts.launches);
+}
+
+export function connectToHost(): void {
+  transport.subscribe((event) => {
+    if (event.type === 'state') receive(event.state);
+    if (event.type === 'error') showMessage('error', event.message);
+  });
+  attempt(async () => receive(await callApp('state', {})));
+}
+
+export const DocumentContext = createContext<OpenDocument | null>(null);
+
+export function useDocument(): OpenDocument {
+  const document = useContext(DocumentContext);
+  if (!document) throw new Error('This view needs an open document');
+  return document;
+}
+
+/** Asks the open document once, on behalf of a command or a click. */
+export async function ask<Method extends DocumentMethod>(
+  method: Method,
+  request: DocumentRequest<Method>,
+): Promise<DocumentResponses[Method]> {
+  const id = useApp.getState().document?.id;
+  const answer = id === undefined ? undefined : await callDocument(id, method, request);
+  if (answer === undefined || useApp.getState().document?.id !== id)
+    throw new HostError('closed', 'The file was closed.');
+  return answer;
+}
+
+export function isRunning({ run }: AppState): boolean {
+  return run !== null && run.status !== 'ended';
+}

@@ -1,0 +1,97 @@
+// The one selection that drives every view.
+import { useMemo } from 'react';
+import { create } from 'zustand';
+import type { EventRow, LaunchFilter, Moment, Subject } from '../../electron/api/index.ts';
+
+export type ValueView = 'table' | 'hex' | 'line' | 'heat';
+
+export interface Selection {
+  launch: number | null;
+  /** A copy or the like, chosen in place of the launch: values are then those before and after it. */
+  event: { op: number; text: string } | null;
+  subject: Subject | null;
+  /** The subjects that led here, through pointers and fields. */
+  trail: Subject[];
+  /** A scalar of the subject, by its row. */
+  element: number | null;
+  /** The module of the banks and references, where the user chose one rather than a launch. */
+  module: number | null;
+  /** The launches that the timing chart is zoomed to. */
+  range: { firstLaunch: number; lastLaunch: number } | null;
+  filter: LaunchFilter;
+  follow: boolean;
+  /** Null for whichever suits the subject. */
+  view: ValueView | null;
+  changedOnly: boolean;
+  mainPanel: string;
+  bottomPanel: string;
+  dialog: 'type' | null;
+}
+
+const NOTHING: Selection = {
+  launch: null,
+  event: null,
+  subject: null,
+  trail: [],
+  element: null,
+  module: null,
+  range: null,
+  filter: {},
+  follow: false,
+  view: null,
+  changedOnly: false,
+  mainPanel: 'value',
+  bottomPanel: 'timing',
+  dialog: null,
+};
+
+export const useSelection = create<Selection>(() => NOTHING);
+export const select: (change: Partial<Selection>) => void = useSelection.setState;
+
+export function resetSelection(live: boolean): void {
+  select({ ...NOTHING, follow: live });
+}
+
+export function selectLaunch(launch: number): void {
+  select({ launch, event: null, module: null, follow: false });
+}
+
+export function followLaunch(newest: number): void {
+  if (useSelection.getState().follow && newest > 0) select({ launch: newest, event: null });
+}
+
+export function selectSubject(subject: Subject): void {
+  select({ subject, trail: [], element: null, view: null });
+}
+
+/** Shows a subject that was reached from the present one, so that `goBack` returns. */
+export function enterSubject(subject: Subject): void {
+  const { subject: from, trail } = useSelection.getState();
+  select({ subject, trail: from ? [...trail, from] : trail, element: null, view: null, mainPanel: 'value' });
+}
+
+export function goBack(): void {
+  const { trail } = useSelection.getState();
+  const subject = trail.at(-1);
+  if (subject) select({ subject, trail: trail.slice(0, -1), element: null, view: null });
+}
+
+export function selectEvent(event: EventRow, launchCount: number): void {
+  const launch = Math.min(event.afterLaunch + 1, launchCount) || null;
+  select({ launch, event: { op: event.op, text: event.text }, follow: false });
+}
+
+export function momentOf({ launch, event }: Pick<Selection, 'launch' | 'event'>): Moment | undefined {
+  if (event) return { op: event.op };
+  return launch === null ? undefined : { launch };
+}
+
+export function useMoment(): Moment | undefined {
+  const launch = useSelection((selection) => selection.launch);
+  const event = useSelection((selection) => selection.event);
+  return useMemo(() => momentOf({ launch, event }), [launch, event]);
+}
+
+export function activeFilter({ filter }: Pick<Selection, 'filter'>): LaunchFilter | undefined {
+  return filter.text || filter.problems || filter.changed !== undefined ? filter : undefined;
+}

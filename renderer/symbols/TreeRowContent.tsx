@@ -1,0 +1,101 @@
+import { ChevronDown, ChevronRight, Link2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { SymbolInfo } from '../../electron/api/index.ts';
+import { formatBytes, formatCount, formatSource } from '../ui/format.ts';
+import type { TreeRow } from './tree-rows.ts';
+
+/** What the selected launch has to do with each symbol. */
+export interface LaunchMarks {
+  changed: ReadonlySet<number>;
+  referenced: ReadonlySet<number>;
+}
+
+const SPACE_LETTERS = { constant: 'C', global: 'G', managed: 'M', buffer: 'B' };
+
+function SpaceMark({ space }: { space: keyof typeof SPACE_LETTERS }): ReactNode {
+  return (
+    <span className={`space ${space}`} title={space}>
+      {SPACE_LETTERS[space]}
+    </span>
+  );
+}
+
+function Marks({ id, marks }: { id: number; marks: LaunchMarks }): ReactNode {
+  return (
+    <>
+      <span className="mark">
+        {marks.referenced.has(id) && (
+          <Link2 size={12} role="img" aria-label="referenced by this kernel">
+            <title>Referenced by this kernel</title>
+          </Link2>
+        )}
+      </span>
+      <span className="mark">
+        {marks.changed.has(id) && (
+          <span className="changed-dot" role="img" aria-label="changed by this launch" title="Changed by this launch" />
+        )}
+      </span>
+    </>
+  );
+}
+
+function describe(symbol: SymbolInfo): string {
+  return [
+    symbol.qualifiedName,
+    `${symbol.type}${symbol.typeOrigin === 'guess' ? ' (a guess)' : ''}, ${formatBytes(symbol.sizeBytes)}, ${symbol.space}`,
+    symbol.source && formatSource(symbol.source),
+    symbol.hidden && 'Made by the compiler or a library',
+    symbol.skipped,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+interface Props {
+  row: TreeRow;
+  marks: LaunchMarks;
+  isCapture: boolean;
+}
+
+export function TreeRowContent({ row, marks, isCapture }: Props): ReactNode {
+  if (row.kind === 'group') {
+    const { module } = row;
+    const Chevron = row.open ? ChevronDown : ChevronRight;
+    const detail = module ? (isCapture && !module.loaded ? 'not loaded' : module.architecture) : formatCount(row.count);
+    return (
+      <>
+        <Chevron size={13} aria-hidden className={row.count === 0 ? 'invisible' : 'muted'} />
+        <span className="name" title={module?.binaryPath ?? undefined}>
+          {module?.name ?? 'Buffers'}
+        </span>
+        <span className="detail">{detail}</span>
+      </>
+    );
+  }
+  if (row.kind === 'buffer') {
+    const { buffer } = row;
+    const state = buffer.skipped ? ', not captured' : buffer.freed ? ', freed' : '';
+    return (
+      <>
+        <SpaceMark space="buffer" />
+        <span className="name mono" title={`${buffer.allocation} memory at ${buffer.address}\n${buffer.skipped ?? ''}`}>
+          {buffer.name}
+        </span>
+        <span className="detail">{formatBytes(buffer.sizeBytes) + state}</span>
+        <Marks id={buffer.id} marks={marks} />
+      </>
+    );
+  }
+  const { symbol } = row;
+  const dim = symbol.hidden || (isCapture && !symbol.loaded);
+  return (
+    <>
+      <SpaceMark space={symbol.space} />
+      <span className={`name mono ${dim ? 'muted' : ''}`} title={describe(symbol)}>
+        {symbol.qualifiedName}
+      </span>
+      <span className="detail">{symbol.typeOrigin === 'guess' ? formatBytes(symbol.sizeBytes) : symbol.type}</span>
+      {isCapture && <Marks id={symbol.id} marks={marks} />}
+    </>
+  );
+}

@@ -1,0 +1,50 @@
+import type { Dim3, SourceLocation } from '../../electron/api/index.ts';
+
+const counts = new Intl.NumberFormat('en-US');
+
+export function formatCount(count: number): string {
+  return counts.format(count);
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`;
+}
+
+function scaled(value: number, step: number, units: readonly string[]): string {
+  let rest = value;
+  let unit = 0;
+  for (; unit < units.length - 1 && rest >= step - 0.5; unit++) rest /= step;
+  return `${rest >= 99.95 ? Math.round(rest) : Number(rest.toPrecision(3))} ${units[unit]}`;
+}
+
+export function formatBytes(sizeBytes: number): string {
+  return scaled(sizeBytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+}
+
+export function formatDuration(durationNs: number): string {
+  return scaled(durationNs, 1000, ['ns', 'µs', 'ms', 's']);
+}
+
+/** For axes, legends and read-outs. Tables show the document's own exact text. */
+export function formatNumber(value: number, digits = 4): string {
+  if (!Number.isFinite(value) || value === 0) return String(value);
+  const magnitude = Math.abs(value);
+  if (magnitude >= 1e7 || magnitude < 1e-3) return Number(value.toPrecision(digits)).toExponential();
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(digits)));
+}
+
+export function formatOffset(offsetBytes: number, digits = 4): string {
+  return `0x${offsetBytes.toString(16).padStart(digits, '0')}`;
+}
+
+export function formatDim3([x, y, z]: Dim3): string {
+  return (z > 1 ? [x, y, z] : y > 1 ? [x, y] : [x]).join('×');
+}
+
+export function fileName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function formatSource({ file, line }: SourceLocation): string {
+  return `${fileName(file)}:${line}`;
+}

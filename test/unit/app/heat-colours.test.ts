@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import type { PlotNumber, ValueGrid } from '../../../electron/api/index.ts';
+import {
+  colourOf,
+  differenceScale,
+  differencesOf,
+  NON_FINITE_COLOUR,
+  valueScale,
+} from '../../../renderer/inspector/heat-colours.ts';
+
+function grid(before: PlotNumber[] | null, after: PlotNumber[], changedCells: number[] | null): ValueGrid {
+  const side = (cells: PlotNumber[]) => {
+    const finite = cells.filter((cell) => typeof cell === 'number');
+    return { cells, min: Math.min(...finite), max: Math.max(...finite) };
+  };
+  const columns = after.length;
+  const shape = { sourceRows: 1, sourceColumns: columns, rows: 1, columns, rowsPerCell: 1, columnsPerCell: 1 };
+  return { ...shape, before: before && side(before), after: side(after), changedCells };
+}
+
+test('both sides share one scale', () => {
+  expect(valueScale(grid([-2, 1], [0, 7], [0, 1]))).toMatchObject({ min: -2, max: 7 });
+});
+
+test('a side that was not captured gives no difference, rather than one from zero', () => {
+  expect(differencesOf(grid(null, [1, 2], null))).toBeNull();
+});
+
+test('a new NaN is a non-finite difference, and an old one is none', () => {
+  const differences = differencesOf(grid([1, 'NaN', 5], ['NaN', 'NaN', 2], [0, 2]));
+  expect([...(differences ?? [])]).toEqual([Number.NaN, 0, -3]);
+});
+
+test('only non-finite values get the marker colour', () => {
+  const scale = valueScale(grid([-Number.MAX_VALUE], [Number.MAX_VALUE], [0]));
+  expect(colourOf(Number.NEGATIVE_INFINITY, scale)).toBe(NON_FINITE_COLOUR);
+  expect(colourOf(Number.MAX_VALUE, scale)).toBe(scale.colours.at(-1));
+  expect(scale.colours).not.toContainEqual(NON_FINITE_COLOUR);
+});
+
+test('no difference has the neutral colour, whatever the range', () => {
+  for (const values of [[0], [0, 4], [-9, 1]]) {
+    expect(colourOf(0, differenceScale(Float64Array.from(values), false))).toEqual([244, 245, 247]);
+  }
+});
