@@ -25,3 +25,4 @@ target_include_directories(symscope_addon SYSTEM PRIVATE "${SYMSCOPE_ROOT}/node_
 target_compile_definitions(symscope_addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
                                                   NODE_ADDON_API_DISABLE_DEPRECATED NODE_API_NO_EXTERNAL_BUFFERS_ALLOWED)
 target_link_libraries(symscope_addon PRIVATE symscope_recorder)
+add_subdirectory(binary)

@@ -1,11 +1,13 @@
 #include <napi.h>
 
+#include "addon/binary/register.h"
 #include "addon/capture/bindings.h"
 #include "addon/recorder/bindings.h"
 
 namespace {
 
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  symscope::addon::registerBinary(env, exports);
   symscope::capture::registerCapture(env, exports);
   symscope::recorder::registerRecorder(env, exports);
   return exports;
