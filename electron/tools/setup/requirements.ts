@@ -44,6 +44,7 @@ export const REQUIREMENTS: Record<Purpose, Requirement[]> = {
     header('libelf.h', 'libelf-dev'),
     header('zstd.h', 'libzstd-dev'),
     header('lz4.h', 'liblz4-dev'),
+    header('zlib.h', 'zlib1g-dev'),
   ],
   window: [
     library('libgtk-3.so.0', 'libgtk-3-0'),

@@ -1,0 +1,136 @@
+import type { Command } from 'commander';
+import type { ArgumentInfo, LaunchFilter, LaunchRow, PointerInfo } from '../../api/index.ts';
+import type { Document } from '../../core/query/index.ts';
+import { UserError } from '../../core/user-error.ts';
+import { pages, requireCapture, type TypesOption, typesOption, viewDocument } from '../documents.ts';
+import { examples, type JsonOption, jsonOption, type LaunchRange, launchRange } from '../options.ts';
+import { tell, writeJsonArray } from '../output.ts';
+import { type Column, writeTable } from '../table.ts';
+import { durationText, UNKNOWN } from '../words.ts';
+
+interface Options extends JsonOption, TypesOption {
+  launches?: LaunchRange;
+  kernel?: string;
+  changed?: string;
+  problems?: boolean;
+  arguments?: boolean;
+}
+
+type Row = LaunchRow & { arguments?: ArgumentInfo[] };
+
+function argumentText({ name, type, text, pointer }: ArgumentInfo): string {
+  return `${type} ${name} = ${text}${pointer && !text.includes(pointer.text) ? ` (${pointer.text})` : ''}`;
+}
+
+function changesText({ changed }: Row): string {
+  return changed ? changed.map(({ name }) => name).join(', ') || '-' : UNKNOWN;
+}
+
+const COLUMNS: Column<Row>[] = [
+  { title: 'LAUNCH', cell: (row) => row.index, alignRight: true },
+  { title: 'KERNEL', cell: (row) => row.kernel },
+  { title: 'GRID', cell: (row) => row.grid.join('x') },
+  { title: 'BLOCK', cell: (row) => row.block.join('x') },
+  { title: 'STREAM', cell: (row) => row.stream },
+  {
+    title: 'DURATION',
+    cell: (row) => (row.durationEstimated ? '~' : '') + durationText(row.durationNs),
+    alignRight: true,
+  },
+  { title: 'STATUS', cell: (row) => (row.status === 'notRun' ? 'not run' : row.status) },
+  { title: 'CHANGED', cell: changesText },
+];
+const ARGUMENTS_COLUMN: Column<Row> = {
+  title: 'ARGUMENTS',
+  cell: (row) => row.arguments?.map(argumentText).join(', ') ?? '',
+};
+
+function pointerJson({ kind, address, text, offsetBytes }: PointerInfo): object {
+  return { kind, address, text, offsetBytes };
+}
+
+function argumentJson({ name, type, typeOrigin, sizeBytes, text, pointer }: ArgumentInfo): object {
+  return { name, type, typeOrigin, sizeBytes, text, pointer: pointer && pointerJson(pointer) };
+}
+
+function toJson(row: Row): object {
+  return {
+    index: row.index,
+    kernel: row.kernel,
+    durationNs: row.durationNs,
+    durationEstimated: row.durationEstimated,
+    startNs: row.startNs,
+    grid: row.grid,
+    block: row.block,
+    sharedBytes: row.sharedBytes,
+    stream: row.stream,
+    thread: row.thread,
+    context: row.context,
+    inGraph: row.inGraph,
+    status: row.status,
+    changed: row.changed?.map(({ name }) => name) ?? null,
+    arguments: row.arguments?.map(argumentJson),
+  };
+}
+
+async function filterFor(document: Document, { kernel, changed, problems }: Options): Promise<LaunchFilter> {
+  if (changed === undefined) return { text: kernel, problems };
+  const subject = await document.resolve({ expression: changed });
+  if (subject.path) throw new UserError(`--changed takes a whole symbol or buffer. Leave out ${subject.path}.`);
+  return { text: kernel, problems, changed: subject.id };
+}
+
+async function* chosenLaunches(document: Document, launchCount: number, options: Options): AsyncGenerator<Row[]> {
+  const filter = await filterFor(document, options);
+  const { first = 1, last = launchCount } = options.launches ?? {};
+  if (first > launchCount) return;
+  const offset = await document.launchOffset({ launch: first, filter });
+  const end = offset + last - first + 1;
+  for await (const page of pages((window) => document.launches({ ...window, filter }), { offset, end })) {
+    const rows: Row[] = page.filter(({ index }) => index >= first && index <= last);
+    if (options.arguments) {
+      for (const row of rows) row.arguments = (await document.launch({ launch: row.index })).arguments;
+    }
+    yield rows;
+    if ((page.at(-1)?.index ?? last) >= last) return;
+  }
+}
+
+function listLaunches(file: string, options: Options): Promise<void> {
+  return viewDocument(file, options, async (document, summary) => {
+    requireCapture(summary);
+    const launchCount = summary.counts.launches;
+    const batches = chosenLaunches(document, launchCount, options);
+    if (options.json) await writeJsonArray(batches, toJson);
+    else if ((await writeTable(options.arguments ? [...COLUMNS, ARGUMENTS_COLUMN] : COLUMNS, batches)) === 0) {
+      tell(
+        launchCount === 0
+          ? 'The program launched no kernel. `symscope events` lists its copies and failed calls.'
+          : `None of the ${launchCount} launches matches.`,
+      );
+    }
+  });
+}
+
+export function addLaunches(program: Command): void {
+  program
+    .command('launches')
+    .description('list the kernel launches')
+    .argument('<file>', 'a capture')
+    .option('--launches <a-b>', 'only this range: 10-20, 10-, -20 or 7', launchRange)
+    .option('--kernel <text>', 'only kernels whose name contains this, in any case')
+    .option('--changed <symbol>', 'only launches that changed this symbol or buffer')
+    .option('--problems', 'only launches that failed or faulted, or may have')
+    .option('--arguments', 'show the typed arguments, and what pointers point to')
+    .addOption(typesOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'launches run.symcap',
+        'launches run.symcap --changed grid --launches 100-',
+        'launches run.symcap --kernel relax --arguments --json',
+      ),
+    )
+    .action(listLaunches);
+}

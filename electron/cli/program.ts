@@ -1,0 +1,60 @@
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { addBanks } from './commands/banks.ts';
+import { addBuffers } from './commands/buffers.ts';
+import { addEvents } from './commands/events.ts';
+import { addExport } from './commands/export.ts';
+import { addInfo } from './commands/info.ts';
+import { addLaunches } from './commands/launches.ts';
+import { addOpen } from './commands/open.ts';
+import { addRecord } from './commands/record.ts';
+import { addReferences } from './commands/references.ts';
+import { addShow } from './commands/show.ts';
+import { addSymbols } from './commands/symbols.ts';
+import { examples } from './options.ts';
+import { tell } from './output.ts';
+
+const COMMANDS = [
+  addRecord,
+  addInfo,
+  addSymbols,
+  addLaunches,
+  addEvents,
+  addBuffers,
+  addShow,
+  addBanks,
+  addReferences,
+  addExport,
+  addOpen,
+];
+
+function tellUsageError(text: string, helpCommand: string): void {
+  const cause = text
+    .replace(/^error: /, '')
+    .trim()
+    .replaceAll('\n', ' ');
+  tell(`${cause}${/[.?)]$/.test(cause) ? '' : '.'} See \`${helpCommand} --help\`.`);
+}
+
+export function createProgram(): Command {
+  const program = new Command('symscope')
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text) => tellUsageError(text, 'symscope') })
+    .addHelpText(
+      'after',
+      examples(
+        'record -o run.symcap -- ./solver --steps 100',
+        'symbols run.symcap',
+        'show run.symcap params --launch 12',
+        'open run.symcap',
+      ),
+    );
+  for (const add of COMMANDS) add(program);
+  for (const command of program.commands) {
+    command.configureOutput({ outputError: (text) => tellUsageError(text, `symscope ${command.name()}`) });
+  }
+  return program;
+}

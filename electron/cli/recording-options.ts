@@ -1,0 +1,62 @@
+/** The flags that say what is recorded, and the agent's settings that they stand for. */
+import { type Command, Option } from 'commander';
+import type { AgentSettings } from '../core/record/recording.ts';
+import { type LaunchRange, launchRange, positiveNumber, repeated, sizeInBytes, wholeNumber } from './options.ts';
+
+export interface ScopeOptions {
+  kernel?: string[];
+  excludeKernel?: string[];
+  symbol?: string[];
+  excludeSymbol?: string[];
+  launches?: LaunchRange;
+  every?: number;
+  timingsOnly?: boolean;
+  serialize?: boolean;
+  compilerSymbols?: boolean;
+  buffers?: boolean;
+  bufferKernel?: string[];
+  bufferBudget?: number;
+  ringWait?: number;
+}
+
+export function addScopeOptions(command: Command): Command {
+  const bufferKernel = new Option('--buffer-kernel <glob>', 'follow only the arguments of these kernels');
+  const bufferBudget = new Option('--buffer-budget <size>', 'most bytes of buffers followed at once, such as 2G');
+  const timingsOnly = new Option('--timings-only', 'take no snapshots');
+  return command
+    .optionsGroup('What to snapshot (every launch is listed and timed; glob flags repeat):')
+    .option('--kernel <glob>', 'only these kernels', repeated)
+    .option('--exclude-kernel <glob>', 'not these kernels', repeated)
+    .option('--symbol <glob>', 'only these symbols', repeated)
+    .option('--exclude-symbol <glob>', 'not these symbols', repeated)
+    .option('--launches <a-b>', 'only this range of launches: 10-20, 10-, -20 or 7', launchRange)
+    .option('--every <n>', 'only every nth launch', positiveNumber)
+    .option('--compiler-symbols', 'also symbols that the compiler and libraries made')
+    .addOption(timingsOnly.conflicts(['buffers', 'bufferKernel', 'bufferBudget']))
+    .optionsGroup('Buffers (each flag implies --buffers):')
+    .option('--buffers', 'also snapshot the allocations that symbols and arguments point to')
+    .addOption(bufferKernel.argParser(repeated).implies({ buffers: true }))
+    .addOption(bufferBudget.argParser(sizeInBytes).implies({ buffers: true }))
+    .optionsGroup('Exactness against speed:')
+    .option('--serialize', 'run one kernel at a time, so that concurrent work cannot overlap a value')
+    .option('--ring-wait <ms>', 'longest wait for the recorder before leaving a gap; 0 never waits', wholeNumber);
+}
+
+export function agentSettings(options: ScopeOptions): AgentSettings {
+  return {
+    kernel: options.kernel,
+    excludeKernel: options.excludeKernel,
+    symbol: options.symbol,
+    excludeSymbol: options.excludeSymbol,
+    firstLaunch: options.launches?.first,
+    lastLaunch: options.launches?.last,
+    every: options.every,
+    timingsOnly: options.timingsOnly,
+    serialize: options.serialize,
+    compilerSymbols: options.compilerSymbols,
+    buffers: options.buffers,
+    bufferKernel: options.bufferKernel,
+    bufferBudgetBytes: options.bufferBudget,
+    ringWaitMs: options.ringWait,
+  };
+}
