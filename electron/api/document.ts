@@ -44,7 +44,7 @@ export const documentRequests = {
   /** All copies, memsets, edits, failed calls and gaps: what a program that launched nothing still has. */
   events: z.strictObject(rowWindow),
   timings: z.strictObject({ buckets, firstLaunch: natural.optional(), lastLaunch: natural.optional(), filter }),
-  /** Reads what a user typed: `params[0].type`, `*ptr`, `scale@solver.cu`, or a parameter's name at a launch. */
+  /** Reads what a user typed: `params[0].type`, `*ptr`, `solver.cu::scale`, or a parameter's name at a launch. */
   resolve: z.strictObject({ expression: z.string().max(4096), at: momentSchema.optional() }),
   value: z.strictObject(value),
   valueRows: z.strictObject({ ...value, ...rowWindow, changedOnly: z.boolean().optional() }),

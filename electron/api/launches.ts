@@ -7,8 +7,9 @@ export type Dim3 = [number, number, number];
 /**
  * `pending`: a growing capture has not seen it finish. `failed`: the launch call was refused.
  * `faulted`: it ended the context. `suspect`: one of several that may have. `notRun`: queued behind a fault.
+ * `damaged`: its part of the file cannot be read, and only `index` means anything.
  */
-export type LaunchStatus = 'ok' | 'pending' | 'failed' | 'faulted' | 'suspect' | 'notRun';
+export type LaunchStatus = 'ok' | 'pending' | 'failed' | 'faulted' | 'suspect' | 'notRun' | 'damaged';
 
 export interface LaunchRow {
   index: number;
@@ -28,12 +29,14 @@ export interface LaunchRow {
   hostNs: number;
   startNs: number | null;
   durationNs: number | null;
-  /** The times are those between its snapshots, because CUPTI gave none. */
+  /** The duration is the time between its snapshots, because CUPTI gave none. */
   durationEstimated: boolean;
   /** Symbols and buffers that differ after it. Null when that is not known, which is not "none". */
   changed: { id: number; name: string }[] | null;
   status: LaunchStatus;
   inGraph: boolean;
+  /** Since the previous launch. `rows` holds up to three, oldest first, preferring failures and gaps, then writes. */
+  eventsBefore: { total: number; failures: number; rows: EventRow[] };
 }
 
 export interface ArgumentInfo {

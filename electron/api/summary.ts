@@ -7,6 +7,10 @@ export interface ProcessInfo {
   executable: string;
   command: string[];
   rank: number | null;
+  /** 13000 for CUDA 13.0. */
+  driverVersion: number;
+  cuptiVersion: number | null;
+  cuptiPath: string | null;
 }
 
 export interface GpuInfo {

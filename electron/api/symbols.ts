@@ -14,7 +14,7 @@ export interface SymbolInfo {
   id: number;
   /** Demangled. */
   name: string;
-  /** Unique in the document: `name`, or for same-named symbols something like `scale@solver.cu`. */
+  /** Unique in the document: `name`, or for same-named symbols something like `solver.cu::scale`. */
   qualifiedName: string;
   elfName: string;
   space: Space;
@@ -78,6 +78,9 @@ export interface References {
     symbols: { id: number; qualifiedName: string }[];
     /** False when the code does not tell everything: other symbols are then unknown, not unused. */
     complete: boolean;
+    /** The symbols of which the code does not tell, and why. */
+    possibleSymbols: { id: number; qualifiedName: string }[];
+    unknownReasons: string[];
   }[];
   /** Kernels that match the request; `kernels` holds the requested window of them. */
   total: number;

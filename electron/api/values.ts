@@ -6,7 +6,8 @@ const count = z.number().int().nonnegative();
 
 /**
  * A symbol or buffer by id, or an argument of the moment's launch by index. `path` narrows it (`[0].type`, `[2:4]`);
- * `.*` follows a pointer. `as` gives the type of what the path arrives at, for this request alone.
+ * a subscript on a pointer follows it. `as` gives a type for this request alone: the symbol's if the path fits that,
+ * else the type of what the path arrives at.
  */
 export const subjectSchema = z.strictObject({
   kind: z.enum(['symbol', 'buffer', 'argument']),
@@ -87,6 +88,8 @@ export interface ValueInfo {
   rowCount: number;
   /** The symbol or buffer that holds the bytes, and where in it they start. */
   holder: { id: number; name: string; offsetBytes: number } | null;
+  /** Without a moment: where the last known value was seen, such as `after launch 12`. */
+  asOf: string | null;
   /** Without a moment, both sides are the last known value. */
   before: Certainty;
   after: Certainty;

@@ -1,0 +1,49 @@
+// A launch's arguments with their types: from debug information, else from the mangled name, else a guess.
+import type { TypeOrigin } from '../../api/index.ts';
+import type { Op } from '../capture/reader.ts';
+import { type DataType, guessType, kernelParameterTypes, pointerType } from '../types/index.ts';
+import { storedType } from './capture-catalog.ts';
+import type { CaptureView } from './capture-view.ts';
+import { bytesReader, EXACT, notCaptured, type Reading } from './source.ts';
+import { typeOfSize } from './type-book.ts';
+
+export interface Argument {
+  index: number;
+  name: string;
+  type: DataType;
+  origin: TypeOrigin;
+  offsetBytes: number;
+  reading: Reading;
+}
+
+export function launchArguments({ run, catalog, pointers }: CaptureView, launch: Op): Argument[] {
+  const kernel = run.reader.entity('kernel', launch.subject);
+  if (!kernel) return [];
+  const annotation = catalog.annotations.kernels.get(kernel.id);
+  const declared = annotation?.parameters.length === kernel.parameters.length ? annotation.parameters : [];
+  const mangled = kernelParameterTypes(
+    kernel.name,
+    kernel.parameters.map(([, sizeBytes]) => sizeBytes),
+  );
+  const place = { op: launch.index, process: launch.process };
+
+  const guess = (bytes: Uint8Array, sizeBytes: number): DataType => {
+    const address = bytes.length === 8 ? Buffer.from(bytes).readBigUInt64LE() : 0n;
+    const { kind } = pointers.describe(address, place.process, place.op);
+    return kind === 'null' || kind === 'unknown' ? guessType(sizeBytes, bytes).type : pointerType(undefined);
+  };
+
+  return kernel.parameters.map(([offsetBytes, sizeBytes], index): Argument => {
+    const bytes = launch.payload.slice(offsetBytes, offsetBytes + sizeBytes);
+    const reading: Reading =
+      bytes.length === sizeBytes
+        ? { ...place, certainty: EXACT, read: bytesReader(bytes) }
+        : { ...place, certainty: notCaptured('noSnapshot', 'The arguments of this launch were not recorded.') };
+    const argument = { index, name: declared[index]?.name || `arg${index}`, offsetBytes, reading };
+    const fromDwarf = typeOfSize(storedType(annotation?.types, declared[index]?.type), sizeBytes);
+    if (fromDwarf) return { ...argument, type: fromDwarf, origin: 'dwarf' };
+    const fromName = mangled[index];
+    if (fromName && fromName.kind !== 'opaque') return { ...argument, type: fromName, origin: 'mangled' };
+    return { ...argument, type: guess(bytes, sizeBytes), origin: 'guess' };
+  });
+}

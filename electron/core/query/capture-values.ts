@@ -1,0 +1,188 @@
+// Turns verdicts into readings: checks that the region exists at the moment, and says why a value is not exact.
+import type { Certainty, Side } from '../../api/index.ts';
+import type { CodeDescription } from '../binary/index.ts';
+import type { RegionEntity } from '../capture/entities.ts';
+import { OpKind } from '../capture/ops.ts';
+import { MissingDataError } from '../capture/reader.ts';
+import type { CaptureView } from './capture-view.ts';
+import { getOrInsert } from './column.ts';
+import { isBehindFault } from './fault.ts';
+import { RegionHistory } from './region-history.ts';
+import { RegionRoles } from './region-roles.ts';
+import { EXACT, type Holder, notCaptured, type Reading } from './source.ts';
+import { isCaptured, judge, judgeLastKnown, type Missing, type Verdict } from './verdict.ts';
+import { capitalised } from './wording.ts';
+
+export const SKIP_REASONS: Readonly<Record<NonNullable<RegionEntity['skipped']> | 'hidden', string>> = {
+  filtered: 'A symbol filter left it out. Record again without that filter.',
+  overBudget: 'It did not fit the budget for buffers. Record again with a larger one.',
+  noMemory: 'The GPU had no room for a copy of it. Free some GPU memory, or leave out other symbols.',
+  unreadable: 'The GPU cannot read this memory.',
+  hidden: 'Symbols of the compiler and its libraries are left out. Record again with --compiler-symbols.',
+};
+
+export class CaptureValues {
+  readonly #view: CaptureView;
+  readonly #roles = new Map<number, RegionRoles>();
+
+  constructor(view: CaptureView) {
+    this.#view = view;
+  }
+
+  /** With the module's code, kernels that cannot reach the symbol are told from those that can. */
+  history(region: RegionEntity, code?: CodeDescription): RegionHistory {
+    const { run, catalog } = this.#view;
+    const holder = catalog.findHolder(region.id);
+    const symbol = holder?.kind === 'symbol' ? holder : undefined;
+    const reach = new Map<number, boolean>();
+    const reaches = (kernelId: number): boolean => {
+      const index = code?.symbols.findIndex(({ elfName }) => elfName === symbol?.elfName) ?? -1;
+      const kernel = run.reader.entity('kernel', kernelId);
+      if (!code || !symbol || !kernel || kernel.module !== symbol.module) return true;
+      if (index < 0 || symbol.space === 'managed') return true;
+      const references = code.kernels.find(({ elfName }) => elfName === kernel.name)?.references;
+      if (!references || run.ops.addressTaken.has(region.id)) return true;
+      return references.symbols.includes(index) || references.possibleSymbols.includes(index);
+    };
+    return new RegionHistory(run, getOrInsert(this.#roles, region.id, () => new RegionRoles(run, region)).update(), {
+      isConstant: symbol?.space === 'constant',
+      isReachedBy: (kernel) => getOrInsert(reach, kernel, () => reaches(kernel)),
+    });
+  }
+
+  /** Without an op, the last known value. */
+  async reading(holder: Holder, op: number | undefined, side: Side): Promise<Reading> {
+    const reading = this.#read(holder, op, side);
+    const { level, cause } = reading.certainty;
+    const module = holder.kind === 'symbol' && holder.space === 'global' && this.#view.catalog.module(holder.module);
+    // Reading a cubin takes time, so it is done only where it could make the value more certain.
+    if (!module || !(level === 'overlapped' || cause === 'filtered' || cause === 'wholeGraph')) return reading;
+    const { code } = await this.#view.code(module);
+    return code ? this.#read(holder, op, side, code) : reading;
+  }
+
+  skipped(holder: Holder): string | null {
+    const region = this.#view.run.reader.entity('region', holder.id);
+    if (region?.skipped) return SKIP_REASONS[region.skipped];
+    return !region && holder.kind === 'symbol' && holder.hidden ? SKIP_REASONS.hidden : null;
+  }
+
+  #read(holder: Holder, op: number | undefined, side: Side, code?: CodeDescription): Reading {
+    const { run, wording } = this.#view;
+    const region = run.reader.entity('region', holder.id);
+    const place = { op: op ?? run.ops.lastOp, process: run.processOf(region?.context ?? 0) };
+    const absence = this.#absence(holder, region, op);
+    if (absence || !region) return { ...place, certainty: absence ?? this.#neverSnapshotted() };
+    try {
+      const history = this.history(region, code);
+      const { verdict, snapshot } = op === undefined ? judgeLastKnown(history) : { verdict: judge(history, op, side) };
+      const certainty = this.#certainty(verdict, region, op);
+      if (!isCaptured(verdict) || certainty.level === 'not captured') return { ...place, certainty };
+      const { step } = verdict;
+      const isCheckpoint = snapshot && run.ops.laneOf(snapshot.op).kind === OpKind.Checkpoint;
+      return {
+        ...place,
+        ...(snapshot && { op: snapshot.op, asOf: `${isCheckpoint ? 'at' : snapshot.side} ${wording.op(snapshot.op)}` }),
+        certainty,
+        stored: { region: region.id, step },
+        read: (offsetBytes, sizeBytes) => run.reader.readRegion(region.id, step, offsetBytes, sizeBytes),
+      };
+    } catch (error) {
+      if (error instanceof MissingDataError) return { ...place, certainty: notCaptured('damaged', error.message) };
+      throw error;
+    }
+  }
+
+  /** Why the holder has no value at the op, whatever the snapshots say. */
+  #absence(holder: Holder, region: RegionEntity | undefined, op: number | undefined): Certainty | undefined {
+    const { reader, ops } = this.#view.run;
+    const module = holder.kind === 'symbol' ? reader.entity('module', holder.module) : undefined;
+    if (holder.kind === 'symbol' && !module) {
+      return notCaptured('notLoaded', 'Its module never loaded: the program used none of its kernels or symbols.');
+    }
+    const skipped = this.skipped(holder);
+    if (skipped) return notCaptured('skipped', skipped);
+    const origin = module ?? region;
+    if (op === undefined || !origin) return undefined;
+
+    if (op <= reader.opBefore(origin)) {
+      return module
+        ? notCaptured('notLoaded', 'Its module had not loaded yet.')
+        : notCaptured('noSnapshot', 'No pointer had reached this buffer yet.');
+    }
+    const hasEnded = (id: number | undefined): boolean => (ops.endOf.get(id ?? 0) ?? op) < op;
+    if (hasEnded(region?.allocation)) return notCaptured('freed', 'It had been freed.');
+    if (hasEnded(module?.id)) return notCaptured('unloaded', 'Its module had been unloaded.');
+    if (hasEnded(origin.context)) return notCaptured('unloaded', 'Its context had been destroyed or reset.');
+    if ((this.#view.run.endOfProcess(this.#view.run.processOf(origin.context)) ?? op) < op) {
+      return notCaptured('unloaded', 'Its process had left the recording.');
+    }
+    return undefined;
+  }
+
+  #neverSnapshotted(): Certainty {
+    const { run } = this.#view;
+    if (run.setting('timingsOnly') === '1') {
+      return notCaptured('filtered', 'Only timings were recorded. Record again without --timings-only.');
+    }
+    return run.isGrowing
+      ? notCaptured('pending', 'It has not been read yet. Its value arrives with the next use of its module.')
+      : notCaptured('noSnapshot', 'No snapshot of it was taken.');
+  }
+
+  #certainty(verdict: Verdict, region: RegionEntity, op: number | undefined): Certainty {
+    const { wording } = this.#view;
+    const fault = this.#view.faults().find(({ context }) => context === region.context);
+    if (fault && op !== undefined && isBehindFault(fault, op)) {
+      return notCaptured('fault', `The GPU never got this far. ${wording.fault(fault).message}`);
+    }
+    if (!isCaptured(verdict)) return this.#whyMissing(verdict, region);
+    const overlapping = verdict.overlapping.map((other) => ({
+      op: other,
+      launch: wording.launchNumber(other),
+      text: wording.opOnStream(other),
+    }));
+    const [first] = overlapping;
+    if (!first) return EXACT;
+    const reason = `${capitalised(first.text)}${overlapping.length > 1 ? ' and other work' : ''} could have written it meanwhile.`;
+    return { level: 'overlapped', cause: null, reason, overlapping };
+  }
+
+  #whyMissing({ cause, op }: Missing, region: RegionEntity): Certainty {
+    const { run, wording } = this.#view;
+    if (op === 0 || run.setting('timingsOnly') === '1') return this.#neverSnapshotted();
+    const work = wording.op(op);
+    switch (cause) {
+      case 'missingSnapshot':
+        return this.#whySnapshotIsMissing(op, region);
+      case 'lost':
+        return notCaptured(cause, `The snapshot at ${work} lost changes, because the recorder could not keep up.`);
+      case 'filtered':
+        return notCaptured(cause, `${capitalised(work)} could write it, and a filter left out its snapshots.`);
+      case 'wholeGraph':
+        return notCaptured(cause, `${capitalised(work)} is in a graph that could be snapshotted only as a whole.`);
+      case 'unexplainedChange':
+        return notCaptured(
+          cause,
+          'It changed between the snapshots on either side, and no recorded work explains when.',
+        );
+      default:
+        return notCaptured(cause, `It may have been written by ${work}.`);
+    }
+  }
+
+  #whySnapshotIsMissing(op: number, region: RegionEntity): Certainty {
+    const { run, wording } = this.#view;
+    const snapshot = `The snapshot at ${wording.op(op)}`;
+    const fault = this.#view.faults().find(({ context }) => context === region.context);
+    const wasPassed = run.flights.wasPassed(op);
+    if (fault && !wasPassed) return notCaptured('fault', `${snapshot} never ran. ${wording.fault(fault).message}`);
+    if (run.reader.status().damage.length > 0) {
+      return notCaptured('damaged', `${snapshot} is missing, and the capture is damaged.`);
+    }
+    if (wasPassed) return notCaptured('lost', `${snapshot} was lost, because the recorder could not keep up.`);
+    return run.isGrowing && run.endOfProcess(run.processOf(region.context)) === undefined
+      ? notCaptured('pending', `${snapshot} has not arrived yet.`)
+      : notCaptured('lost', `${snapshot} had not arrived when the recording ended.`);
+  }
+}

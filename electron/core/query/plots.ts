@@ -1,0 +1,158 @@
+// Reduces an array to what a line plot or a heat map can show.
+import type { GridSide, LineSide, PlotNumber, ValueGrid, ValueLine } from '../../api/index.ts';
+import { arrayType, elementCount, isNumeric, type Selection, select, toNumbers } from '../types/index.ts';
+import { UserError } from '../user-error.ts';
+import { isPlaceChanged } from './changed-rows.ts';
+import type { PackedSide } from './packed-side.ts';
+
+const CHUNK_ELEMENTS = 1 << 17;
+
+interface Chunk {
+  first: number;
+  bytes: Uint8Array;
+  numbers: Float64Array;
+}
+
+function requireNumbers({ element }: Selection): void {
+  if (!isNumeric(element)) throw new UserError(`${element.name} is not a number. Choose one of its fields to plot.`);
+}
+
+async function readChunk(side: PackedSide, first: number, end: number): Promise<Chunk | undefined> {
+  const { element } = side.selection;
+  const count = Math.min(CHUNK_ELEMENTS, end - first);
+  const bytes = await side.read({ offsetBytes: first * element.sizeBytes, sizeBytes: count * element.sizeBytes });
+  return bytes && { first, bytes, numbers: toNumbers(select(arrayType(element, count)), bytes) };
+}
+
+function finiteOrNull(value: number): number | null {
+  return Number.isFinite(value) ? value : null;
+}
+
+async function reduceLine(side: PackedSide, line: Omit<ValueLine, 'before' | 'after'>): Promise<LineSide | null> {
+  const { firstElement, elementsPerBucket } = line;
+  const end = firstElement + line.elementCount;
+  const bucketCount = Math.ceil(line.elementCount / elementsPerBucket);
+  const min = new Float64Array(bucketCount).fill(Number.POSITIVE_INFINITY);
+  const max = new Float64Array(bucketCount).fill(Number.NEGATIVE_INFINITY);
+  const nonFinite = new Set<number>();
+  for (let first = firstElement; first < end; first += CHUNK_ELEMENTS) {
+    const numbers = (await readChunk(side, first, end))?.numbers;
+    if (!numbers) return null;
+    for (let i = 0; i < numbers.length; i++) {
+      const bucket = Math.floor((first + i - firstElement) / elementsPerBucket);
+      const value = numbers[i] as number;
+      if (!Number.isFinite(value)) nonFinite.add(bucket);
+      else {
+        if (value < (min[bucket] as number)) min[bucket] = value;
+        if (value > (max[bucket] as number)) max[bucket] = value;
+      }
+    }
+  }
+  if (!side.isCaptured) return null;
+  return { min: Array.from(min, finiteOrNull), max: Array.from(max, finiteOrNull), nonFiniteBuckets: [...nonFinite] };
+}
+
+export async function valueLine(
+  before: PackedSide,
+  after: PackedSide,
+  request: { buckets: number; firstElement?: number; elementCount?: number },
+): Promise<ValueLine> {
+  requireNumbers(before.selection);
+  const total = elementCount(before.selection);
+  const firstElement = Math.min(request.firstElement ?? 0, total);
+  const count = Math.min(request.elementCount ?? total, total - firstElement);
+  const line = {
+    firstElement,
+    elementCount: count,
+    elementsPerBucket: Math.max(1, Math.ceil(count / request.buckets)),
+  };
+  return { ...line, before: await reduceLine(before, line), after: await reduceLine(after, line) };
+}
+
+type GridLayout = Omit<ValueGrid, 'before' | 'after' | 'changedCells'>;
+
+function gridLayout(selection: Selection, maxRows: number, maxColumns: number): GridLayout {
+  const total = elementCount(selection);
+  const sourceColumns = selection.shape.length > 1 ? (selection.shape.at(-1) as number) : Math.ceil(Math.sqrt(total));
+  const sourceRows = total === 0 ? 0 : Math.ceil(total / sourceColumns);
+  const rowsPerCell = Math.max(1, Math.ceil(sourceRows / maxRows));
+  const columnsPerCell = Math.max(1, Math.ceil(sourceColumns / maxColumns));
+  const [rows, columns] = [Math.ceil(sourceRows / rowsPerCell), Math.ceil(sourceColumns / columnsPerCell)];
+  return { sourceRows, sourceColumns, rows, columns, rowsPerCell, columnsPerCell };
+}
+
+function cellOf(layout: GridLayout, element: number): number {
+  const row = Math.floor(element / layout.sourceColumns);
+  const column = element - row * layout.sourceColumns;
+  return Math.floor(row / layout.rowsPerCell) * layout.columns + Math.floor(column / layout.columnsPerCell);
+}
+
+class GridSums {
+  readonly #layout: GridLayout;
+  readonly #means: Float64Array;
+  readonly #counts: Float64Array;
+  #min = Number.POSITIVE_INFINITY;
+  #max = Number.NEGATIVE_INFINITY;
+
+  constructor(layout: GridLayout, total: number) {
+    this.#layout = layout;
+    // The last row of a folded array may be short: its missing cells are left off.
+    const lastRowCells = total === 0 ? 0 : cellOf(layout, total - 1) + 1;
+    const isLastRowAlone = (layout.sourceRows - 1) % layout.rowsPerCell === 0;
+    const cellCount = isLastRowAlone ? lastRowCells : layout.rows * layout.columns;
+    this.#means = new Float64Array(cellCount);
+    this.#counts = new Float64Array(cellCount);
+  }
+
+  add({ first, numbers }: Chunk): void {
+    // Dividing first keeps a sum of huge doubles from overflowing into an infinity that is not there.
+    const share = 1 / (this.#layout.rowsPerCell * this.#layout.columnsPerCell);
+    for (let i = 0; i < numbers.length; i++) {
+      const value = numbers[i] as number;
+      const cell = cellOf(this.#layout, first + i);
+      (this.#means[cell] as number) += value * share;
+      (this.#counts[cell] as number) += share;
+      if (!Number.isFinite(value)) continue;
+      if (value < this.#min) this.#min = value;
+      if (value > this.#max) this.#max = value;
+    }
+  }
+
+  finish(): GridSide {
+    const cells = Array.from(this.#means, (sum, cell): PlotNumber => {
+      const mean = sum / (this.#counts[cell] as number);
+      return Number.isFinite(mean) ? mean : (String(mean) as PlotNumber);
+    });
+    return { cells, min: finiteOrNull(this.#min), max: finiteOrNull(this.#max) };
+  }
+}
+
+export async function valueGrid(
+  before: PackedSide,
+  after: PackedSide,
+  request: { maxRows: number; maxColumns: number },
+): Promise<ValueGrid> {
+  const { selection } = before;
+  requireNumbers(selection);
+  const total = elementCount(selection);
+  const layout = gridLayout(selection, request.maxRows, request.maxColumns);
+  const [beforeSums, afterSums] = [new GridSums(layout, total), new GridSums(layout, total)];
+  const isChanged = new Uint8Array(layout.rows * layout.columns);
+  for (let first = 0; first < total && (before.isCaptured || after.isCaptured); first += CHUNK_ELEMENTS) {
+    const [old, fresh] = [await readChunk(before, first, total), await readChunk(after, first, total)];
+    if (old) beforeSums.add(old);
+    if (fresh) afterSums.add(fresh);
+    if (!old || !fresh || Buffer.compare(old.bytes, fresh.bytes) === 0) continue;
+    const place = { type: selection.element, offsetBytes: 0 };
+    for (let i = 0; i < old.numbers.length; i++, place.offsetBytes += place.type.sizeBytes) {
+      if (isPlaceChanged(place, old.bytes, fresh.bytes, 0)) isChanged[cellOf(layout, first + i)] = 1;
+    }
+  }
+  return {
+    ...layout,
+    before: before.isCaptured ? beforeSums.finish() : null,
+    after: after.isCaptured ? afterSums.finish() : null,
+    changedCells:
+      before.isCaptured && after.isCaptured ? [...isChanged.keys()].filter((cell) => isChanged[cell]) : null,
+  };
+}

@@ -1,0 +1,205 @@
+// Whether CUDA's rules force one op to finish before another starts: stream order, the legacy stream's implicit
+// waits, events, host waits and graphs. How the work happened to be timed plays no part.
+import { OpFlag, OpKind, SyncKind } from '../capture/ops.ts';
+import type { OpColumns } from '../capture/reader.ts';
+import { Column } from './column.ts';
+import { hasFlag, isTransfer, type Lane } from './lanes.ts';
+import { detailWord, type OpIndex } from './op-index.ts';
+
+/** Where work sits: at an op's position, on a stream. Stream 0 stands for the whole context. */
+export interface Position {
+  op: number;
+  context: number;
+  stream: number;
+}
+
+const Edge = {
+  HostWaitsForContext: 1,
+  HostWaitsForStream: 2,
+  HostWaitsForEvent: 3,
+  Record: 4,
+  Wait: 5,
+  LegacyWork: 6,
+} as const;
+
+/** What is known to come after the first op, part way through a scan. Each entry holds the op since which it does. */
+class Frontier {
+  readonly events = new Map<number, number>();
+  readonly #streams = new Map<number, number>();
+  /** Contexts in which all new work follows it. */
+  readonly #wholeContexts = new Map<number, number>();
+  /** Contexts in which new work on the legacy stream and on blocking streams follows it. */
+  readonly #pastLegacy = new Map<number, number>();
+  /** Contexts in which new work on the legacy stream follows it. */
+  readonly #beforeLegacy = new Map<number, number>();
+  /** Contexts that hold some work that follows it. */
+  readonly #touched = new Map<number, number>();
+  readonly #order: StreamOrder;
+
+  constructor(order: StreamOrder) {
+    this.#order = order;
+  }
+
+  add({ op, context, stream }: Position): void {
+    const note = (map: Map<number, number>, key: number): void => {
+      if (!map.has(key)) map.set(key, op);
+    };
+    note(this.#touched, context);
+    if (stream === 0) {
+      note(this.#wholeContexts, context);
+      return;
+    }
+    note(this.#streams, stream);
+    const kind = this.#order.kindOf(stream);
+    if (kind === 'legacy') note(this.#pastLegacy, context);
+    if (kind !== 'nonBlocking') note(this.#beforeLegacy, context);
+  }
+
+  /** Whether work at the position, or for stream 0 a wait on the whole context, follows the first op. */
+  holds(op: number, context: number, stream: number): boolean {
+    if (stream === 0) return heldBy(this.#touched, context, op);
+    if (heldBy(this.#streams, stream, op) || heldBy(this.#wholeContexts, context, op)) return true;
+    const kind = this.#order.kindOf(stream);
+    return kind !== 'nonBlocking' && heldBy(kind === 'legacy' ? this.#beforeLegacy : this.#pastLegacy, context, op);
+  }
+}
+
+function heldBy(since: ReadonlyMap<number, number>, key: number, op: number): boolean {
+  return (since.get(key) ?? Number.POSITIVE_INFINITY) <= op;
+}
+
+export interface OrderOptions {
+  /** Leaves out Symscope's own waits, to judge the program as it runs alone. */
+  programOnly?: boolean;
+}
+
+type StreamKind = 'legacy' | 'blocking' | 'nonBlocking';
+
+export class StreamOrder {
+  readonly #ops: OpIndex;
+  readonly #kinds = new Map<number, StreamKind>();
+  // Only ops that can pass order from one stream to another are kept, so a scan skips ordinary launches.
+  readonly #edgeOps = new Column();
+  readonly #edgeKinds = new Column();
+  readonly #edgeEvents = new Column();
+  /** A Sync is recorded when its wait ends, and covers only the work that was queued when it began. */
+  readonly #edgeBeginnings = new Column();
+  /** The legacy stream that the previous op was on, if it was. */
+  #previousLegacyStream = 0;
+
+  constructor(ops: OpIndex) {
+    this.#ops = ops;
+    ops.observe((op, lane, block, row) => this.#add(op, lane, block, row));
+  }
+
+  /** Per-thread streams wait for the legacy stream as blocking ones do. An unknown stream waits for nothing. */
+  kindOf(stream: number): StreamKind {
+    let kind = this.#kinds.get(stream);
+    if (kind === undefined) {
+      const declared = this.#ops.reader.entity('stream', stream)?.kind ?? 'nonBlocking';
+      kind = declared === 'perThread' ? 'blocking' : declared;
+      this.#kinds.set(stream, kind);
+    }
+    return kind;
+  }
+
+  positionOf(op: number): Position {
+    const { context, stream } = this.#ops.laneOf(op);
+    return { op, context, stream };
+  }
+
+  /** Whether either op must finish before the other starts. */
+  areOrdered(a: number, b: number, options?: OrderOptions): boolean {
+    return this.precedes(this.positionOf(Math.min(a, b)), this.positionOf(Math.max(a, b)), options);
+  }
+
+  /** Whether `first` must finish before `second` starts. */
+  precedes(first: Position, second: Position, { programOnly = false }: OrderOptions = {}): boolean {
+    if (first.op >= second.op || this.#areSiblings(first.op, second.op)) return false;
+    if (first.stream === second.stream && first.stream !== 0) return true;
+    return this.#scan(first, second.op, programOnly, second);
+  }
+
+  /** Whether the host had seen `first` finish by the time of op `byOp`. */
+  hostSawFinish(first: Position, byOp: number): boolean {
+    return this.#scan(first, byOp, false);
+  }
+
+  #areSiblings(a: number, b: number): boolean {
+    const ops = this.#ops;
+    const isBranching = (op: number): boolean =>
+      hasFlag(ops.laneOf(op), OpFlag.InGraph) && hasFlag(ops.laneOf(op), OpFlag.BranchingGraph);
+    return isBranching(a) && isBranching(b) && ops.graphLaunchOf(a) === ops.graphLaunchOf(b);
+  }
+
+  /** True once the host has waited for `first`, or the goal's stream has. */
+  #scan(first: Position, endOp: number, programOnly: boolean, goal?: Position): boolean {
+    const ops = this.#ops;
+    const frontier = new Frontier(this);
+    const reachesGoalFrom = (position: Position): boolean => {
+      frontier.add(position);
+      return goal !== undefined && frontier.holds(goal.op, goal.context, goal.stream);
+    };
+    if (reachesGoalFrom(first)) return true;
+    const endEdge = this.#edgeOps.countBelow(endOp);
+    // From the op itself: a copy that the host waits for is its own edge.
+    for (let edge = this.#edgeOps.countBelow(first.op); edge < endEdge; edge++) {
+      const op = this.#edgeOps.get(edge);
+      const kind = this.#edgeKinds.get(edge);
+      const event = this.#edgeEvents.get(edge);
+      const asOfOp = this.#edgeBeginnings.get(edge);
+      const { context, stream, flags } = ops.laneOf(op);
+      const follows =
+        kind === Edge.Wait || kind === Edge.HostWaitsForEvent
+          ? heldBy(frontier.events, event, asOfOp)
+          : frontier.holds(asOfOp, context, kind === Edge.HostWaitsForContext ? 0 : stream);
+      if (!follows) {
+        if (kind === Edge.Record && frontier.events.has(event) && ops.succeeded(op)) frontier.events.delete(event);
+        continue;
+      }
+      if ((kind !== Edge.LegacyWork && !ops.succeeded(op)) || (programOnly && flags & OpFlag.ByAgent)) continue;
+      if (kind === Edge.Record) frontier.events.set(event, frontier.events.get(event) ?? op);
+      else if (kind !== Edge.Wait && kind !== Edge.LegacyWork) return true;
+      else if (reachesGoalFrom({ op, context, stream })) return true;
+    }
+    return false;
+  }
+
+  #add(op: number, lane: Lane, block: OpColumns, row: number): void {
+    const { kind, stream } = lane;
+    const isQueued = kind === OpKind.Launch || isTransfer(kind) || isOtherQueuedOp(lane);
+    const isLegacy = isQueued && this.kindOf(stream) === 'legacy';
+    if (kind === OpKind.EventWait) this.#push(op, Edge.Wait, block.subject[row]);
+    // In an unbroken run of legacy work only the first can pick up anything new.
+    if (isLegacy && stream !== this.#previousLegacyStream) this.#push(op, Edge.LegacyWork);
+    this.#previousLegacyStream = isLegacy ? stream : 0;
+
+    if (kind === OpKind.EventRecord) this.#push(op, Edge.Record, block.subject[row]);
+    else if (kind === OpKind.Sync) {
+      const waitedFor = detailWord(block, row, 0);
+      const began = block.relatedOp[row] || op;
+      if (waitedFor === SyncKind.Context) this.#push(op, Edge.HostWaitsForContext, 0, began);
+      else if (waitedFor === SyncKind.Stream) this.#push(op, Edge.HostWaitsForStream, 0, began);
+      else if (waitedFor === SyncKind.Event) this.#push(op, Edge.HostWaitsForEvent, block.subject[row], began);
+    } else if (kind === OpKind.ContextEnd) this.#push(op, Edge.HostWaitsForContext);
+    else if (hasFlag(lane, OpFlag.HostWaits)) {
+      this.#push(op, kind === OpKind.Free ? Edge.HostWaitsForContext : Edge.HostWaitsForStream);
+    }
+  }
+
+  #push(op: number, kind: number, event = 0, beganAtOp = op): void {
+    this.#edgeBeginnings.push(beganAtOp);
+    this.#edgeOps.push(op);
+    this.#edgeKinds.push(kind);
+    this.#edgeEvents.push(event);
+  }
+}
+
+function isOtherQueuedOp(lane: Lane): boolean {
+  return (
+    lane.kind === OpKind.EventRecord ||
+    lane.kind === OpKind.EventWait ||
+    lane.kind === OpKind.GraphLaunch ||
+    hasFlag(lane, OpFlag.StreamOrdered)
+  );
+}
