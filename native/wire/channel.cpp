@@ -94,7 +94,8 @@ SharedMemory SharedMemory::adopt(Descriptor descriptor, std::size_t maxBytes) {
   if (seals < 0 || fstat(descriptor.get(), &status) != 0) {
     fail("inspecting shared memory");
   }
-  if ((seals & kSizeSeals) != kSizeSeals || status.st_size <= 0 || static_cast<std::size_t>(status.st_size) > maxBytes) {
+  if ((seals & kSizeSeals) != kSizeSeals || status.st_size <= 0 ||
+      static_cast<std::size_t>(status.st_size) > maxBytes) {
     fail("shared memory is unsealed or of a wrong size", EINVAL);
   }
   return {std::move(descriptor), static_cast<std::size_t>(status.st_size)};

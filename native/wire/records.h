@@ -58,12 +58,19 @@ inline constexpr std::uint32_t kCooperative = 1U << 7;
 inline constexpr std::uint32_t kProgrammatic = 1U << 8;
 inline constexpr std::uint32_t kWritesSubject = 1U << 9;
 inline constexpr std::uint32_t kStreamOrdered = 1U << 10;
+inline constexpr std::uint32_t kByAgent = 1U << 11; // a wait that the program did not ask for
 } // namespace op_flag
 
 enum class MemoryKind : std::uint32_t { Unknown = 0, Host = 1, Device = 2, Array = 3 };
 enum class AllocKind : std::uint32_t { Device = 1, Pitched = 2, Managed = 3, Pooled = 4, Mapped = 5, PinnedHost = 6 };
 enum class SyncKind : std::uint32_t { Context = 1, Stream = 2, Event = 3 };
-enum class CheckpointReason : std::uint32_t { Final = 1, BeforeGraph = 2, AfterGraph = 3, Requested = 4 };
+enum class CheckpointReason : std::uint32_t {
+  Final = 1,
+  BeforeGraph = 2,
+  AfterGraph = 3,
+  Requested = 4,
+  AfterBatch = 5
+};
 
 inline constexpr int kOpDetailWords = 10;
 

@@ -1,0 +1,38 @@
+# Machine code for each generation from sm_75, and PTX for later ones.
+execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE known_architectures)
+set(architectures "")
+foreach(sm 75 80 90 100 110 120)
+  if(known_architectures MATCHES "sm_${sm}\n")
+    list(APPEND architectures -gencode "arch=compute_${sm},code=sm_${sm}")
+  endif()
+endforeach()
+add_custom_command(
+  OUTPUT kernel_image.c
+  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -fatbin "-I${PROJECT_SOURCE_DIR}" ${architectures} -gencode
+          arch=compute_90,code=compute_90 -o kernel.fatbin "${CMAKE_CURRENT_SOURCE_DIR}/snapshot/kernel.cu"
+  COMMAND "${CUDAToolkit_BIN_DIR}/bin2c" --const --type longlong --padd 0 --name symscopeKernelImage kernel.fatbin >
+          kernel_image.c
+  DEPENDS snapshot/kernel.cu snapshot/kernel_abi.h ../wire/device_records.h)
+
+find_file(SYMSCOPE_DRIVER_TYPES driver_types.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+file(STRINGS "${SYMSCOPE_DRIVER_TYPES}" error_lines REGEX "^ +cudaError[A-Za-z0-9]+ += +[0-9]+")
+set(error_cases "")
+foreach(line IN LISTS error_lines)
+  string(REGEX REPLACE "^ +([A-Za-z0-9]+) += +([0-9]+).*" "case \\2: return \"\\1\";\n" case "${line}")
+  string(APPEND error_cases "${case}")
+endforeach()
+file(CONFIGURE OUTPUT runtime_error_names.inc CONTENT "${error_cases}")
+
+file(GLOB sources CONFIGURE_DEPENDS agent.cpp session.cpp */*.cpp)
+add_library(symscope_agent_parts STATIC ${sources} kernel_image.c)
+target_include_directories(symscope_agent_parts PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(symscope_agent_parts SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS}
+                           $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(symscope_agent_parts PUBLIC symscope_wire symscope_cubin ${CMAKE_DL_LIBS} pthread)
+
+add_library(symscope_agent SHARED entry.cpp)
+set_target_properties(symscope_agent PROPERTIES OUTPUT_NAME symscope-agent)
+target_link_libraries(symscope_agent PRIVATE symscope_agent_parts)
+# Its own C++ runtime cannot clash with the program's, and CUPTI keeps pointers into it for good.
+target_link_options(symscope_agent PRIVATE -static-libstdc++ -static-libgcc -Wl,-z,nodelete -Wl,-z,defs
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,127 @@
+// The driver calls that the agent makes, found at run time so that it links no CUDA library.
+#pragma once
+
+#include <cuda.h>
+
+#include <stdexcept>
+
+namespace symscope::agent {
+
+// Member and exported name.
+#define SYMSCOPE_DRIVER_CALLS(X)                                                                                       \
+  X(driverGetVersion, cuDriverGetVersion)                                                                              \
+  X(getErrorName, cuGetErrorName)                                                                                      \
+  X(ctxGetCurrent, cuCtxGetCurrent)                                                                                    \
+  X(ctxPushCurrent, cuCtxPushCurrent_v2)                                                                               \
+  X(ctxPopCurrent, cuCtxPopCurrent_v2)                                                                                 \
+  X(ctxGetDevice, cuCtxGetDevice)                                                                                      \
+  X(ctxSynchronize, cuCtxSynchronize)                                                                                  \
+  X(deviceGetName, cuDeviceGetName)                                                                                    \
+  X(deviceGetAttribute, cuDeviceGetAttribute)                                                                          \
+  X(moduleLoadData, cuModuleLoadData)                                                                                  \
+  X(moduleUnload, cuModuleUnload)                                                                                      \
+  X(moduleGetFunction, cuModuleGetFunction)                                                                            \
+  X(moduleGetFunctionCount, cuModuleGetFunctionCount)                                                                  \
+  X(moduleGetGlobal, cuModuleGetGlobal_v2)                                                                             \
+  X(libraryGetModule, cuLibraryGetModule)                                                                              \
+  X(kernelGetFunction, cuKernelGetFunction)                                                                            \
+  X(funcGetModule, cuFuncGetModule)                                                                                    \
+  X(funcGetName, cuFuncGetName)                                                                                        \
+  X(funcGetAttribute, cuFuncGetAttribute)                                                                              \
+  X(funcGetParamInfo, cuFuncGetParamInfo)                                                                              \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                            \
+  X(launchKernelEx, cuLaunchKernelEx)                                                                                  \
+  X(streamCreateWithPriority, cuStreamCreateWithPriority)                                                              \
+  X(streamDestroy, cuStreamDestroy_v2)                                                                                 \
+  X(streamGetFlags, cuStreamGetFlags)                                                                                  \
+  X(streamGetId, cuStreamGetId)                                                                                        \
+  X(streamGetCtx, cuStreamGetCtx)                                                                                      \
+  X(streamIsCapturing, cuStreamIsCapturing)                                                                            \
+  X(streamQuery, cuStreamQuery)                                                                                        \
+  X(streamWaitEvent, cuStreamWaitEvent)                                                                                \
+  X(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode)                                                            \
+  X(eventCreate, cuEventCreate)                                                                                        \
+  X(eventDestroy, cuEventDestroy_v2)                                                                                   \
+  X(eventRecord, cuEventRecord)                                                                                        \
+  X(eventQuery, cuEventQuery)                                                                                          \
+  X(memAlloc, cuMemAlloc_v2)                                                                                           \
+  X(memFree, cuMemFree_v2)                                                                                             \
+  X(memPoolCreate, cuMemPoolCreate)                                                                                    \
+  X(memPoolDestroy, cuMemPoolDestroy)                                                                                  \
+  X(memAllocFromPoolAsync, cuMemAllocFromPoolAsync)                                                                    \
+  X(memFreeAsync, cuMemFreeAsync)                                                                                      \
+  X(memGetAccess, cuMemGetAccess)                                                                                      \
+  X(memHostRegister, cuMemHostRegister_v2)                                                                             \
+  X(memHostUnregister, cuMemHostUnregister)                                                                            \
+  X(memHostGetDevicePointer, cuMemHostGetDevicePointer_v2)                                                             \
+  X(memsetD32Async, cuMemsetD32Async)                                                                                  \
+  X(pointerGetAttributes, cuPointerGetAttributes)                                                                      \
+  X(graphClone, cuGraphClone)                                                                                          \
+  X(graphDestroy, cuGraphDestroy)                                                                                      \
+  X(graphGetNodes, cuGraphGetNodes)                                                                                    \
+  X(graphGetEdges, cuGraphGetEdges_v2)                                                                                 \
+  X(graphAddDependencies, cuGraphAddDependencies_v2)                                                                   \
+  X(graphAddKernelNode, cuGraphAddKernelNode_v2)                                                                       \
+  X(graphDestroyNode, cuGraphDestroyNode)                                                                              \
+  X(graphNodeGetType, cuGraphNodeGetType)                                                                              \
+  X(graphKernelNodeGetParams, cuGraphKernelNodeGetParams_v2)                                                           \
+  X(graphKernelNodeGetAttribute, cuGraphKernelNodeGetAttribute)                                                        \
+  X(graphMemcpyNodeGetParams, cuGraphMemcpyNodeGetParams)                                                              \
+  X(graphMemsetNodeGetParams, cuGraphMemsetNodeGetParams)                                                              \
+  X(graphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph)
+
+// Null on a driver older than CUDA 12.5.
+#define SYMSCOPE_OPTIONAL_DRIVER_CALLS(X)                                                                              \
+  X(ctxRecordEvent, cuCtxRecordEvent)                                                                                  \
+  X(kernelGetLibrary, cuKernelGetLibrary)
+
+struct Driver {
+#define SYMSCOPE_MEMBER(member, name) decltype(&::name) member = nullptr; // NOLINT(bugprone-macro-parentheses)
+  SYMSCOPE_DRIVER_CALLS(SYMSCOPE_MEMBER)
+  SYMSCOPE_OPTIONAL_DRIVER_CALLS(SYMSCOPE_MEMBER)
+#undef SYMSCOPE_MEMBER
+};
+
+extern Driver driver;
+
+// Throws std::runtime_error, with a message for the user, if the driver is missing or too old.
+void loadDriver();
+
+const char* driverErrorName(CUresult result);
+
+class DriverError : public std::runtime_error {
+public:
+  DriverError(const char* doing, CUresult result);
+};
+
+inline void require(CUresult result, const char* doing) {
+  if (result != CUDA_SUCCESS) {
+    throw DriverError(doing, result);
+  }
+}
+
+// Makes a context current for the agent's own calls.
+class ContextScope {
+public:
+  explicit ContextScope(CUcontext context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+private:
+  bool pushed_ = false;
+};
+
+// Allocating or waiting in the default capture mode would spoil a stream capture on any thread.
+class RelaxedCapture {
+public:
+  RelaxedCapture() { driver.exchangeCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { driver.exchangeCaptureMode(&mode_); }
+
+private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+} // namespace symscope::agent

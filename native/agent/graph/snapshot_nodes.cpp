@@ -1,0 +1,83 @@
+#include "agent/graph/snapshot_nodes.h"
+
+#include <algorithm>
+
+namespace symscope::agent {
+namespace {
+
+constexpr const char* kAdding = "Adding snapshots to a graph";
+
+void addEdges(CUgraph owner, CUgraphNode from, const std::vector<CUgraphNode>& to) {
+  const std::vector<CUgraphNode> sources(to.size(), from);
+  if (!to.empty()) {
+    require(driver.graphAddDependencies(owner, sources.data(), to.data(), nullptr, to.size()), kAdding);
+  }
+}
+
+} // namespace
+
+CUgraphNode SnapshotNodes::addKernel(CUgraph owner, const std::vector<CUgraphNode>& after, const SnapshotPart& part,
+                                     std::uint32_t threads, CUgraphNode belongsTo) {
+  void* arguments = part.arguments;
+  const CUDA_KERNEL_NODE_PARAMS_v2 parameters{part.function, part.blocks, 1, 1, threads, 1, 1, 0, &arguments};
+  CUgraphNode node = nullptr;
+  require(driver.graphAddKernelNode(&node, owner, after.data(), after.size(), &parameters), kAdding);
+  added_.emplace_back(node, belongsTo);
+  return node;
+}
+
+void SnapshotNodes::addSnapshot(const Graph& graph, CUgraph owner, std::vector<CUgraphNode> after,
+                                const std::vector<CUgraphNode>& before, std::uint64_t tag, CUgraphNode belongsTo) {
+  graph.context->snapshotter->forEachPart(*graph.set, {tag, graph.id, graph.state}, [&](const SnapshotPart& part) {
+    after = {addKernel(owner, after, part, kSnapshotThreads, belongsTo)};
+  });
+  addEdges(owner, after.front(), before);
+}
+
+void SnapshotNodes::add(const Graph& graph, GraphLayout& layout, std::uint32_t firstIndex, bool countsReplays) {
+  CUgraphNode counter = nullptr;
+  if (countsReplays) {
+    std::uint64_t state = graph.state;
+    counter = addKernel(layout.handle, {}, {graph.context->snapshotter->beginReplayKernel(), 1, &state}, 1, nullptr);
+    addEdges(layout.handle, counter, layout.roots);
+  }
+
+  // A node's after snapshot comes before all that follows the node, so a before snapshot must wait for it too.
+  std::unordered_map<CUgraphNode, std::pair<std::uint32_t, CUgraphNode>> afterSnapshots;
+  for (std::uint32_t local = 0; local < layout.nodes.size(); ++local) {
+    GraphNode& node = layout.nodes[local];
+    const NodePlace& place = layout.places[local];
+    if (!node.snapshotted) {
+      continue;
+    }
+    const std::uint32_t index = firstIndex + local;
+    if (place.predecessors.size() == 1 && afterSnapshots.contains(place.predecessors[0])) {
+      node.standIn = afterSnapshots.at(place.predecessors[0]).first;
+    } else {
+      std::vector<CUgraphNode> after;
+      for (CUgraphNode predecessor : place.predecessors) {
+        after.push_back(afterSnapshots.contains(predecessor) ? afterSnapshots.at(predecessor).second : predecessor);
+      }
+      if (after.empty() && counter != nullptr && place.owner == layout.handle) {
+        after.push_back(counter);
+      }
+      addSnapshot(graph, place.owner, after, {node.handle}, wire::snapshotTag(index, wire::Side::Before), node.handle);
+    }
+    addSnapshot(graph, place.owner, {node.handle}, place.successors, wire::snapshotTag(index, wire::Side::After),
+                node.handle);
+    afterSnapshots[node.handle] = {index, added_.back().first};
+  }
+}
+
+void SnapshotNodes::remove() {
+  for (; !added_.empty(); added_.pop_back()) {
+    driver.graphDestroyNode(added_.back().first);
+  }
+}
+
+CUgraphNode SnapshotNodes::programNodeOf(CUgraphNode node) const {
+  const auto found = std::ranges::find(added_, node, &std::pair<CUgraphNode, CUgraphNode>::first);
+  return found != added_.end() ? found->second : node;
+}
+
+} // namespace symscope::agent

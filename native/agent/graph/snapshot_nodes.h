@@ -1,0 +1,36 @@
+// Adds snapshot nodes to the program's graph for the length of one call.
+//
+// They go in as the graph is instantiated or used for an update, and come out before the call
+// returns. The executable graph keeps them, the program never sees them, and its own node handles
+// stay good for changing parameters.
+#pragma once
+
+#include "agent/graph/layout.h"
+
+namespace symscope::agent {
+
+class SnapshotNodes {
+public:
+  SnapshotNodes() = default;
+  SnapshotNodes(const SnapshotNodes&) = delete;
+  SnapshotNodes& operator=(const SnapshotNodes&) = delete;
+  ~SnapshotNodes() { remove(); }
+
+  // Around each node of `layout` that is marked as snapshotted; sets their stand-ins. A child
+  // graph's nodes count from firstIndex, and its parent counts the replays. Throws DriverError.
+  void add(const Graph& graph, GraphLayout& layout, std::uint32_t firstIndex, bool countsReplays);
+  void remove();
+
+  // The program's node that an added one belongs to, or the node itself.
+  [[nodiscard]] CUgraphNode programNodeOf(CUgraphNode node) const;
+
+private:
+  CUgraphNode addKernel(CUgraph owner, const std::vector<CUgraphNode>& after, const SnapshotPart& part,
+                        std::uint32_t threads, CUgraphNode belongsTo);
+  void addSnapshot(const Graph& graph, CUgraph owner, std::vector<CUgraphNode> after,
+                   const std::vector<CUgraphNode>& before, std::uint64_t tag, CUgraphNode belongsTo);
+
+  std::vector<std::pair<CUgraphNode, CUgraphNode>> added_; // with the node that each belongs to
+};
+
+} // namespace symscope::agent

@@ -1,0 +1,17 @@
+// Reading the target's own memory where its pointers may be bad.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "agent/link/json.h"
+
+namespace symscope::agent {
+
+// As many of the bytes as can be read; never faults.
+std::string peekBytes(std::uint64_t address, std::size_t sizeBytes);
+
+// The `ranges` of a hostMap entity.
+Json readableHostRanges();
+
+} // namespace symscope::agent

@@ -1,0 +1,139 @@
+#include "agent/link/journal.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "agent/host/clock.h"
+
+namespace symscope::agent {
+namespace {
+
+constexpr std::size_t kMaxPieceBytes = wire::kMaxRecordBytes / 2;
+
+template <typename Record>
+ByteSpan bytesOf(const Record& record) {
+  return std::as_bytes(std::span(&record, 1));
+}
+
+} // namespace
+
+bool Journal::waitForRoom(std::uint64_t sizeBytes) {
+  const auto hasRoom = [&] { return writtenBytes_ + sizeBytes - consumedBytes_ <= ring_.capacityBytes(); };
+  const auto progressed = [&] {
+    const std::uint64_t consumed = ring_.header().consumedBytes.load(std::memory_order_acquire);
+    return std::exchange(consumedBytes_, consumed) != consumed;
+  };
+  while (!hasRoom()) {
+    stalled_ = !waitUntil(stalled_ ? std::chrono::milliseconds(0) : patience_, progressed);
+    if (stalled_) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Journal::tryWrite(wire::RecordType type, ByteSpan head, ByteSpan tail) {
+  const wire::RecordHeader header{type, static_cast<std::uint32_t>(sizeof header + head.size() + tail.size())};
+  const std::uint64_t paddedBytes = wire::paddedRecordBytes(header.sizeBytes);
+  if (!waitForRoom(paddedBytes)) {
+    return false;
+  }
+  ring_.copyIn(writtenBytes_, bytesOf(header));
+  ring_.copyIn(writtenBytes_ + sizeof header, head);
+  ring_.copyIn(writtenBytes_ + sizeof header + head.size(), tail);
+  writtenBytes_ += paddedBytes;
+  ring_.header().writtenBytes.store(writtenBytes_, std::memory_order_release);
+  return true;
+}
+
+bool Journal::catchUp() {
+  for (; !backlog_.empty(); backlog_.pop_front()) {
+    if (!tryWrite(backlog_.front().type, backlog_.front().body, {})) {
+      return false;
+    }
+    backlogBytes_ -= backlog_.front().body.size();
+  }
+  if (gapOps_ != 0) {
+    wire::Op gap{.kind = wire::OpKind::Gap};
+    setDetail64(gap, 0, gapOps_);
+    setDetail64(gap, 2, gapLaunches_);
+    stamp(gap);
+    if (!tryWrite(wire::RecordType::Op, bytesOf(gap), {})) {
+      return false;
+    }
+    lastOpId_ = gap.id;
+    gapOps_ = gapLaunches_ = 0;
+  }
+  return true;
+}
+
+void Journal::keep(wire::RecordType type, ByteSpan head, ByteSpan tail) {
+  if (backlog_.empty() && tryWrite(type, head, tail)) {
+    return;
+  }
+  std::vector<std::byte> body(head.begin(), head.end());
+  body.insert(body.end(), tail.begin(), tail.end());
+  backlogBytes_ += body.size();
+  backlog_.push_back({type, std::move(body)});
+}
+
+void Journal::stamp(wire::Op& op) const {
+  static thread_local const auto thread = static_cast<std::uint32_t>(gettid());
+  op.id = lastOpId_ + 1;
+  op.thread = op.thread != 0 ? op.thread : thread;
+  op.hostNs = op.hostNs != 0 ? op.hostNs : monotonicNs();
+}
+
+std::uint64_t Journal::writeOp(wire::Op op, ByteSpan payload) {
+  if (catchUp()) {
+    stamp(op);
+    if (tryWrite(wire::RecordType::Op, bytesOf(op), payload)) {
+      return lastOpId_ = op.id;
+    }
+  }
+  ++gapOps_;
+  ++totalDroppedOps_;
+  gapLaunches_ += op.kind == wire::OpKind::Launch ? 1 : 0;
+  return 0;
+}
+
+std::uint64_t Journal::keepOp(wire::Op op, ByteSpan payload) {
+  stamp(op);
+  keep(wire::RecordType::Op, bytesOf(op), payload);
+  return lastOpId_ = op.id;
+}
+
+void Journal::countDroppedLaunches(std::uint64_t count) {
+  gapOps_ += count;
+  gapLaunches_ += count;
+}
+
+void Journal::writeFragments(wire::RecordType type, std::uint32_t blob, ByteSpan bytes) {
+  for (std::size_t offset = 0; offset < bytes.size(); offset += kMaxPieceBytes) {
+    const wire::Fragment fragment{.blob = blob, .offsetBytes = offset, .totalBytes = bytes.size()};
+    keep(type, bytesOf(fragment), bytes.subspan(offset, std::min(kMaxPieceBytes, bytes.size() - offset)));
+  }
+}
+
+void Journal::writeEntity(const Json& entity) {
+  writeFragments(wire::RecordType::Entity, 0, std::as_bytes(std::span(entity.text())));
+}
+
+std::uint32_t Journal::writeBlob(ByteSpan bytes) {
+  const std::uint32_t id = newId();
+  writeFragments(wire::RecordType::Blob, id, bytes);
+  return id;
+}
+
+void Journal::writeRegion(const wire::Region& region) { keep(wire::RecordType::Region, bytesOf(region)); }
+
+void Journal::writeTimings(std::span<const wire::Timing> timings) {
+  constexpr std::size_t kPerRecord = kMaxPieceBytes / sizeof(wire::Timing);
+  for (std::size_t first = 0; first < timings.size(); first += kPerRecord) {
+    keep(wire::RecordType::Timings,
+         std::as_bytes(timings.subspan(first, std::min(kPerRecord, timings.size() - first))));
+  }
+}
+
+} // namespace symscope::agent

@@ -1,0 +1,42 @@
+// The recorder's choices, as docs/wire.md lists them.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace symscope::agent {
+
+struct NameFilter {
+  std::vector<std::string> included;
+  std::vector<std::string> excluded;
+
+  // A glob may fit the name as the user writes it, with or without its namespace and template arguments.
+  [[nodiscard]] bool accepts(std::string_view elfName) const;
+};
+
+struct Settings {
+  std::vector<std::string> cuptiCandidates;
+  NameFilter kernels;
+  NameFilter symbols;
+  NameFilter bufferKernels;
+  std::uint64_t firstLaunch = 1;
+  std::uint64_t lastLaunch = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t every = 1;
+  std::uint64_t bufferBudgetBytes = std::uint64_t{256} << 20;
+  std::uint64_t ringWaitMs = 2000;
+  bool timingsOnly = false;
+  bool serialize = false;
+  bool compilerSymbols = false;
+  bool buffers = false;
+
+  static Settings parse(std::string_view body);
+
+  [[nodiscard]] bool selectsLaunch(std::uint64_t number) const {
+    return number >= firstLaunch && number <= lastLaunch && (every <= 1 || (number - firstLaunch) % every == 0);
+  }
+};
+
+} // namespace symscope::agent

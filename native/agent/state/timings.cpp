@@ -1,0 +1,145 @@
+#include "agent/state/timings.h"
+
+#include <cstdlib>
+
+#include "agent/agent.h"
+#include "agent/cuda/cupti_library.h"
+#include "agent/host/clock.h"
+
+namespace symscope::agent {
+namespace {
+
+// CUPTI hands a buffer back only when all its records are complete, so small ones come sooner.
+constexpr std::size_t kBufferBytes = 512 << 10;
+// Failed calls and empty copies never get a timing.
+constexpr std::size_t kMaxExpected = 1 << 20;
+
+struct Activity {
+  wire::OpKind kind;
+  std::uint32_t correlation;
+  std::uint64_t graphNode;
+  std::uint64_t startNs;
+  std::uint64_t endNs;
+};
+
+// Later versions of these records only add fields at the end.
+std::optional<Activity> readActivity(const CUpti_Activity& record) {
+  const auto read = [](wire::OpKind kind, const auto& fields) {
+    return Activity{kind, fields.correlationId, fields.graphNodeId, fields.start, fields.end};
+  };
+  switch (record.kind) {
+  case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+    const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
+    if (kernel.name != nullptr && std::string_view(kernel.name).starts_with(kKernelPrefix)) {
+      return std::nullopt;
+    }
+    return read(wire::OpKind::Launch, kernel);
+  }
+  case CUPTI_ACTIVITY_KIND_MEMCPY:
+    return read(wire::OpKind::Copy, reinterpret_cast<const CUpti_ActivityMemcpy5&>(record));
+  case CUPTI_ACTIVITY_KIND_MEMSET:
+    return read(wire::OpKind::Memset, reinterpret_cast<const CUpti_ActivityMemset4&>(record));
+  default:
+    return std::nullopt;
+  }
+}
+
+void CUPTIAPI provideBuffer(std::uint8_t** buffer, std::size_t* sizeBytes, std::size_t* maxRecords) {
+  *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
+  *sizeBytes = *buffer != nullptr ? kBufferBytes : 0;
+  *maxRecords = 0;
+}
+
+void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
+                         std::size_t validBytes) {
+  const std::unique_ptr<std::uint8_t, void (*)(void*)> owner(buffer, std::free);
+  if (theAgent == nullptr || !agent().recording) {
+    return;
+  }
+  Agent& self = agent();
+  std::vector<Activity> activities;
+  for (CUpti_Activity* record = nullptr; cupti.activityGetNextRecord(buffer, validBytes, &record) == CUPTI_SUCCESS;) {
+    // After a fault the times read 0.
+    if (const auto activity = readActivity(*record);
+        activity && activity->startNs != 0 && activity->endNs >= activity->startNs) {
+      activities.push_back(*activity);
+    }
+  }
+  std::size_t dropped = 0;
+  if (cupti.activityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped != 0) {
+    self.notify("timingsDropped", "CUPTI dropped timings, so some launches have no duration.");
+  }
+
+  std::vector<wire::Timing> timings;
+  timings.reserve(activities.size());
+  const std::lock_guard guard(self.lock);
+  for (const Activity& activity : activities) {
+    if (const auto op = self.timings.claim(activity.correlation, activity.kind, activity.graphNode)) {
+      timings.push_back({*op, activity.startNs, activity.endNs - activity.startNs});
+    }
+  }
+  self.journal.writeTimings(timings);
+}
+
+} // namespace
+
+void Timings::add(std::uint32_t correlation, Expected expected) {
+  if (expected_.size() >= kMaxExpected) {
+    std::erase_if(expected_, [&](const auto& entry) { return entry.second.op + kMaxExpected / 2 < expected.op; });
+  }
+  expected_.insert_or_assign(correlation, std::move(expected));
+}
+
+void Timings::expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind) {
+  add(correlation, {op, kind, 1, nullptr});
+}
+
+void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count,
+                          std::shared_ptr<const NodeIndexes> nodes) {
+  add(correlation, {firstOp, wire::OpKind::GraphLaunch, count, std::move(nodes)});
+}
+
+std::optional<std::uint64_t> Timings::claim(std::uint32_t correlation, wire::OpKind kind, std::uint64_t graphNode) {
+  const auto found = expected_.find(correlation);
+  if (found == expected_.end()) {
+    return std::nullopt;
+  }
+  Expected& expected = found->second;
+  std::uint64_t op = expected.op;
+  if (expected.nodes) {
+    const auto node = expected.nodes->find(graphNode);
+    if (node == expected.nodes->end()) {
+      return std::nullopt;
+    }
+    op += node->second;
+  } else if (expected.kind != kind) {
+    return std::nullopt;
+  }
+  if (--expected.remaining == 0) {
+    expected_.erase(found);
+  }
+  return op;
+}
+
+void startTimings() {
+  const bool started = cupti.activityRegisterTimestampCallback(monotonicNs) == CUPTI_SUCCESS &&
+                       cupti.activityRegisterCallbacks(provideBuffer, takeBuffer) == CUPTI_SUCCESS &&
+                       cupti.activityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS;
+  if (!started) {
+    agent().notify("noTimings", "CUPTI refused to time kernels, so launches have no duration.");
+    return;
+  }
+  cupti.activityEnable(CUPTI_ACTIVITY_KIND_MEMCPY);
+  cupti.activityEnable(CUPTI_ACTIVITY_KIND_MEMSET);
+}
+
+void stopTimings() {
+  for (const CUpti_ActivityKind kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
+    cupti.activityDisable(kind);
+  }
+}
+
+void flushTimings(bool force) { cupti.activityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); }
+
+} // namespace symscope::agent
