@@ -42,7 +42,8 @@ function looksLikeDouble(view: DataView, at: number): boolean {
 /** Linux places mappings, and with them GPU memory, near the top of the 47-bit address space. */
 function looksLikePointer(view: DataView, at: number): boolean {
   const high = view.getUint32(at + 4, true);
-  return high >= 0x5500 && high <= 0x7fff && view.getUint32(at, true) > 0xffff;
+  const low = view.getUint32(at, true);
+  return high >= 0x5500 && high <= 0x7fff && (low > 0xffff || low === 0);
 }
 
 function looksLikeText(bytes: Uint8Array): boolean {

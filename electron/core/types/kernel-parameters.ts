@@ -1,4 +1,5 @@
 /** The types of a kernel's parameters, from its name alone. */
+import { demangle } from '../binary/names.ts';
 import { UserError } from '../user-error.ts';
 import { attempt } from './c/c-type.ts';
 import { type DataType, opaqueType, POINTER_SIZE_BYTES, pointerType } from './data-type.ts';
@@ -26,11 +27,11 @@ function parameterType(text: string, sizeBytes: number, known: KnownTypes): Data
 
 /** One type for each size. It is opaque where the name does not tell, as for `extern "C"`, or disagrees with the size. */
 export function kernelParameterTypes(
-  demangledName: string,
+  kernelName: string,
   sizesBytes: readonly number[],
   known: KnownTypes = {},
 ): DataType[] {
-  const texts = parameterTexts(demangledName);
+  const texts = parameterTexts(kernelName.startsWith('_Z') ? demangle(kernelName) : kernelName);
   return sizesBytes.map((sizeBytes, i) => {
     const text = texts.length === sizesBytes.length ? texts[i] : undefined;
     return text ? parameterType(text, sizeBytes, known) : opaqueType('unknown', sizeBytes);

@@ -98,6 +98,10 @@ export function parseDeclaration(context: Context, record?: RecordDeclaration): 
   }
 }
 
+function unknownMacro(word: Token): DeclarationError {
+  return new DeclarationError(word, `${word.text} looks like a macro that is not defined. Add its #define.`);
+}
+
 function parseDeclarators(context: Context, specifiers: Specifiers, record?: RecordDeclaration): void {
   const { stream } = context;
   const { qualifiers } = specifiers;
@@ -107,17 +111,16 @@ function parseDeclarators(context: Context, specifiers: Specifiers, record?: Rec
     if (specifiers.isUnnamedRecord) record?.members.push({ name: '', layout: specifiers.type.layout(specifiers.at) });
     return;
   }
+  if (stream.sees('(') && !['*', '&'].includes(stream.peek(1).text)) throw unknownMacro(stream.peek(-1));
   do {
     const attributes = { ...specifiers.attributes };
     const { name, type } = parseDeclarator(context, specifiers.type, attributes);
     const isData = record && !qualifiers.has('typedef') && !qualifiers.has('static') && !type.isFunction;
     if (isData && (name || stream.sees(':'))) declareMember(context, record, name, type, attributes);
-    else if (!name) throw stream.unexpected(specifiers.at.text === 'struct' ? "';'" : 'a name');
+    else if (!name) throw stream.unexpected(TAG_WORDS.includes(specifiers.at.text) ? "';'" : 'a name');
     else if (qualifiers.has('typedef')) defineAlias(context, name.text, type, attributes.alignBytes);
     else if (!type.isFunction) declareVariable(context, name, type, specifiers, record !== undefined);
-    else if (record && stream.peek(-2).kind === 'number') {
-      throw new DeclarationError(name, `${name.text} looks like a macro that is not defined. Add its #define.`);
-    }
+    else if (record && stream.peek(-2).kind === 'number') throw unknownMacro(name);
   } while (stream.accept(','));
 }
 

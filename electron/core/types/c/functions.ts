@@ -1,5 +1,5 @@
 /** Passes over functions. What only resembles one, such as a call of an unknown macro, is left to fail as data. */
-import { AFTER_PARAMETERS, CALL_LIKE_WORDS, RECORD_WORDS } from './keywords.ts';
+import { AFTER_PARAMETERS, BASIC_WORDS, CALL_LIKE_WORDS, isSpecifierKeyword, RECORD_WORDS } from './keywords.ts';
 import type { TokenStream } from './token-stream.ts';
 
 export interface SkippedFunction {
@@ -41,6 +41,17 @@ function skipRest(stream: TokenStream): void {
   stream.expect(';');
 }
 
+/** Whether `int a` lacks its ';' before a function, or `float3 b ALIGN(N);` ends in a macro. */
+function hidesMember(head: readonly string[], parameters: readonly string[]): boolean {
+  const isName = (text = ''): boolean =>
+    /^(?!__)[\p{L}_]/u.test(text) && !isSpecifierKeyword(text) && text !== 'operator';
+  const followsMember = head.some(
+    (text, i) => BASIC_WORDS.includes(text) && isName(head[i + 1]) && /^\w/.test(head[i + 2] ?? ''),
+  );
+  const endsInMacro = /^[A-Z_]{3,}$/.test(head.at(-1) ?? '') && parameters.length === 3 && isName(parameters[1]);
+  return followsMember || (endsInMacro && isName(head.at(-2)) && isName(head.at(-3)));
+}
+
 /** `recordName` is given inside a struct. Leaves the stream alone unless a function starts here. */
 export function skipFunction(stream: TokenStream, recordName?: string): SkippedFunction | undefined {
   const ahead = stream.fork();
@@ -50,8 +61,8 @@ export function skipFunction(stream: TokenStream, recordName?: string): SkippedF
   const parametersStart = ahead.position;
   ahead.skip();
   const parameters = stream.tokens.slice(parametersStart, ahead.position).map((token) => token.text);
-  const lacksResult = recordName !== undefined && head.length < 2 && !isConstructor;
-  if (lacksResult || !ahead.sees(...AFTER_PARAMETERS) || RECORD_WORDS.includes(head.at(-2) ?? '')) {
+  const isData = recordName !== undefined && !isConstructor && (head.length < 2 || hidesMember(head, parameters));
+  if (isData || !ahead.sees(...AFTER_PARAMETERS) || RECORD_WORDS.includes(head.at(-2) ?? '')) {
     return undefined;
   }
   skipRest(ahead);

@@ -115,7 +115,9 @@ class RecordBuilder {
     if (size === 0 || (straddles && !isPacked)) start = roundUp(start, alignBytes * 8);
     this.#advanceTo(start + size);
     if (member.name === '') return;
-    this.#alignBytes = Math.max(this.#alignBytes, this.#alignmentOf(member));
+    // For a bit field, GCC lets #pragma pack outrank the packed attribute.
+    const underPragma = this.#record.packBytes === undefined ? 1 : this.#capped(alignBytes);
+    this.#alignBytes = Math.max(this.#alignBytes, this.#alignmentOf(member), underPragma);
     this.#members.push({
       name: member.name,
       type,
