@@ -46,6 +46,11 @@ export const BUILT_IN_DECLARATIONS = `
 #define __linux__ 1
 #define __x86_64__ 1
 #define __LP64__ 1
+#define __const__ const
+#define __const const
+#define __volatile__ volatile
+#define __inline__ inline
+#define __device_builtin__
 #define CHAR_BIT 8
 #define UCHAR_MAX 255
 #define USHRT_MAX 65535
@@ -108,11 +113,16 @@ namespace std {
   using ::size_t; using ::ptrdiff_t; using ::intptr_t; using ::uintptr_t; using ::byte;
   template <class T, size_t N> struct array { T elements[N]; };
   template <class T> struct complex { T re, im; };
+  template <class T> struct alignas(sizeof(T)) atomic { T value; atomic() {} };
   template <class A, class B> struct pair { A first; B second; pair() {} };
 }
 namespace cuda::std {
   using namespace ::std;
   template <class T> struct alignas(2 * sizeof(T)) complex { T re, im; };
+}
+namespace cuda {
+  enum { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread };
+  template <class T, int Scope = 0> using atomic = std::atomic<T>;
 }
 namespace thrust {
   using std::pair;

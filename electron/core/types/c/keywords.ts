@@ -5,7 +5,7 @@ function words(list: string): readonly string[] {
 export const QUALIFIERS =
   words(`const volatile restrict __restrict __restrict__ static extern inline constexpr constinit
   mutable typedef typename register thread_local __thread __extension__ __constant__ __device__ __managed__ __shared__
-  __host__ __grid_constant__ __device_builtin__`);
+  __host__ __grid_constant__`);
 export const BASIC_WORDS = words(`void auto bool _Bool char short int long signed __signed__ unsigned float double
   __int128 _Complex __complex__`);
 export const RECORD_WORDS = words('struct class union');
