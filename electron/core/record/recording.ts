@@ -3,6 +3,7 @@ import type { StdioOptions } from 'node:child_process';
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { Annotator } from '../binary/annotate.ts';
 import { parseEntity, type RecordingEnd } from '../capture/entities.ts';
 import { cuptiCandidates } from '../platform/cuda.ts';
 import { agentProblem, injectionEnvironment } from '../platform/injection.ts';
@@ -110,6 +111,7 @@ class ActiveRecording implements Recording {
   readonly #recorder: NativeRecorder;
   readonly #target: Target;
   readonly #tail: OutputTail | undefined;
+  readonly #annotator: Annotator;
   readonly #notices = new Map<string, Notice>();
   #stopping = false;
   #closed = false;
@@ -126,6 +128,7 @@ class ActiveRecording implements Recording {
     this.#recorder = recorder;
     this.#target = target;
     this.#tail = tail;
+    this.#annotator = new Annotator({ emit: (annotation) => this.#annotate(annotation) });
     const stopForwarding = options.forwardSignals ? target.forwardSignals(() => this.stop()) : undefined;
     this.finished = this.#run().finally(stopForwarding);
   }
@@ -155,6 +158,7 @@ class ActiveRecording implements Recording {
     await this.#pollUntil(() => this.#recorder.status().stopped, 2);
     const { durationNs } = this.#recorder.status();
     while (this.#target.exit && !this.#stopping && this.#tail?.poll()) await setImmediate();
+    await this.#annotator.finish();
 
     const exit = this.#target.exit ?? {};
     this.#closed = true;
@@ -191,7 +195,17 @@ class ActiveRecording implements Recording {
       for (const json of this.#recorder.takeEntities()) {
         const entity = parseEntity(json);
         if (entity?.t === 'notice') this.#notice(entity);
+        else if (entity) this.#annotator.observe(entity);
       }
+    }
+  }
+
+  #annotate(annotation: unknown): void {
+    try {
+      if (!this.#closed) this.#recorder.annotate(JSON.stringify(annotation));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.#notice({ code: 'typesTooLarge', message: 'Some debug information is over 128 MiB and was left out.' });
     }
   }
 
