@@ -44,6 +44,9 @@ HostSymbols::HostSymbols(std::vector<ElfSymbol> symbols, const ElfFile& image) :
     if (symbol.type == STT_FILE) {
       units_.push_back({symbol.name, i, i});
     }
+    if (isDefinition(symbol) && symbol.name.find("_GLOBAL__N__") != std::string_view::npos) {
+      anonymousByUnitId_.emplace(unitIdOf(symbol.name), i);
+    }
     if (symbol.binding != STB_LOCAL || units_.empty()) {
       continue;
     }
@@ -77,14 +80,22 @@ const HostUnit* HostSymbols::onlyLinkedUnit() const {
   return std::ranges::count_if(units_, isLinked) == 1 ? &*std::ranges::find_if(units_, isLinked) : nullptr;
 }
 
+void HostSymbols::indexNames(HostUnit& unit) const {
+  for (std::size_t i = unit.firstSymbol; i < unit.endSymbol; ++i) {
+    if (isDefinition(symbols_[i])) {
+      unit.byDemangledName.emplace(demangle(symbols_[i].name), i);
+    }
+  }
+  for (auto [entry, end] = anonymousByUnitId_.equal_range(unit.id); entry != end && !unit.id.empty(); ++entry) {
+    unit.byDemangledName.emplace(demangle(symbols_[entry->second].name), entry->second);
+  }
+}
+
 const ElfSymbol* HostSymbols::standIn(std::string_view deviceName, std::uint8_t type, HostUnit* unit) {
   if (unit != nullptr) {
     // An internal name is mangled differently on the two sides.
-    for (std::size_t i = unit->byDemangledName.empty() ? unit->firstSymbol : unit->endSymbol; i < unit->endSymbol;
-         ++i) {
-      if (isDefinition(symbols_[i])) {
-        unit->byDemangledName.emplace(demangle(symbols_[i].name), i);
-      }
+    if (unit->byDemangledName.empty()) {
+      indexNames(*unit);
     }
     const auto found = unit->byDemangledName.find(demangle(deviceName));
     if (found != unit->byDemangledName.end() && symbols_[found->second].type == type) {

@@ -42,9 +42,13 @@ public:
   const ElfSymbol* at(std::uint64_t address);
 
 private:
+  void indexNames(HostUnit& unit) const;
+
   std::vector<ElfSymbol> symbols_;
   std::vector<HostUnit> units_;
   std::unordered_map<std::uint64_t, std::size_t> unitByFatbin_;
+  /// Under `-rdc`, what is in an anonymous namespace is listed apart from its unit, with the id of that in its name.
+  std::unordered_multimap<std::string_view, std::size_t> anonymousByUnitId_;
   /// Filled when first needed.
   std::unordered_multimap<std::string_view, std::size_t> byName_;
   std::vector<std::size_t> byAddress_;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kStaticPrefix = "__nv_static_";
 constexpr std::string_view kInternalScope = "_INTERNAL_";
+constexpr std::size_t kMaxDemangledInputBytes = 1024;
 constexpr std::size_t kNone = std::string_view::npos;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
@@ -66,6 +67,36 @@ void eraseScopes(std::string& name) {
   }
 }
 
+/// The C++ runtime refuses names of more than 1,024 characters, which template libraries do produce. This keeps the
+/// scopes up to the first template arguments, and the name of a function's static: `cutlass::Kernel<...>`.
+std::string abbreviate(std::string_view mangled) {
+  std::string_view rest = mangled.substr(std::min(mangled.find_first_not_of("_ZNKL"), mangled.size()));
+  std::string name;
+  while (!rest.empty() && isDigit(rest[0])) {
+    std::size_t length = 0;
+    rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), length).ptr - rest.data());
+    if (length == 0 || length > rest.size()) {
+      return std::string(mangled);
+    }
+    if (!rest.starts_with("_GLOBAL__N") && !rest.starts_with(kInternalScope)) {
+      name.append(name.empty() ? "" : "::").append(rest.substr(0, length));
+    }
+    rest.remove_prefix(length);
+  }
+  if (name.empty()) {
+    return std::string(mangled);
+  }
+  name += rest.starts_with('I') ? "<...>" : "";
+  constexpr std::size_t kMaxLocalNameBytes = 255;
+  for (std::size_t length = 1; mangled.starts_with("_ZZ") && length < std::min(rest.size(), kMaxLocalNameBytes);
+       ++length) {
+    if (rest.substr(0, rest.size() - length).ends_with(std::string("E").append(std::to_string(length)))) {
+      return name.append("::").append(rest.substr(rest.size() - length));
+    }
+  }
+  return name;
+}
+
 template <std::size_t N>
 bool startsWithAny(std::string_view name, const std::array<std::string_view, N>& prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
@@ -84,7 +115,7 @@ constexpr auto kLibraryVariables = std::to_array<std::string_view>({
 // Not all of `cuda::`: many programs have a namespace of that name.
 constexpr auto kLibraryScopes = std::to_array<std::string_view>({
     "cuda::std::", "cuda::__", "cuda::ptx::", "cuda::experimental::", "thrust::", "cub::", "std::", "nv::target::",
-    "nvcuda::", "cooperative_groups::", "integral_constant<"});
+    "nvcuda::", "cutlass::", "cute::", "cooperative_groups::", "integral_constant<"});
 // clang-format on
 
 } // namespace
@@ -97,6 +128,8 @@ std::string demangle(std::string_view elfName) {
     if (text) {
       name = text.get();
       eraseScopes(name);
+    } else if (name.size() > kMaxDemangledInputBytes) {
+      name = abbreviate(name);
     }
   }
   return name;
@@ -151,7 +184,7 @@ bool isCompilerSymbol(std::string_view elfName, std::uint64_t sizeBytes) {
   }
   // Tag objects and type traits, also where a framework wraps the library in a namespace of its own.
   return sizeBytes == 1 && (shown.ends_with(">::value") || contains(shown, "thrust::") || contains(shown, "cub::") ||
-                            contains(shown, "cuda::std::") || shown.starts_with("cute::"));
+                            contains(shown, "cuda::std::"));
 }
 
 std::string_view unitIdOf(std::string_view elfName) {
