@@ -17,3 +17,5 @@ function(symscope_test name)
 endfunction()
 
 add_subdirectory(producer)
+add_subdirectory(recorder)
+add_subdirectory(binary)

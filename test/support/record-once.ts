@@ -3,6 +3,7 @@ import { startRecording } from '../../electron/core/record/recording.ts';
 
 const [output = '', program = '', ...args] = process.argv.slice(2);
 const startedMs = performance.now();
+const startedCpu = process.cpuUsage();
 const recording = await startRecording({
   program,
   args,
@@ -12,6 +13,10 @@ const recording = await startRecording({
   forwardSignals: true,
 });
 const outcome = await recording.finished;
-console.log(
-  JSON.stringify({ ...outcome, wallMs: performance.now() - startedMs, peakKiB: process.resourceUsage().maxRSS }),
-);
+const { user, system } = process.cpuUsage(startedCpu);
+const cost = {
+  wallMs: performance.now() - startedMs,
+  cpuMs: (user + system) / 1000,
+  peakKiB: process.resourceUsage().maxRSS,
+};
+console.log(JSON.stringify({ ...outcome, ...cost }));

@@ -128,7 +128,14 @@ class ActiveRecording implements Recording {
     this.#recorder = recorder;
     this.#target = target;
     this.#tail = tail;
-    this.#annotator = new Annotator({ emit: (annotation) => this.#annotate(annotation) });
+    this.#annotator = new Annotator({
+      emit: (annotation) => this.#annotate(annotation),
+      onError: (error) =>
+        this.#notice({
+          code: 'annotationFailed',
+          message: `Some types or source lines could not be read (${error}). Please report this as a bug in Symscope.`,
+        }),
+    });
     const stopForwarding = options.forwardSignals ? target.forwardSignals(() => this.stop()) : undefined;
     this.finished = this.#run().finally(stopForwarding);
   }

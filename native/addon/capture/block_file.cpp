@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <memory>
@@ -13,7 +14,6 @@
 namespace symscope::capture {
 namespace {
 
-constexpr int kCompressionLevel = 1;
 // The index is written in parts, so that it takes no more memory however long the run.
 constexpr std::size_t kIndexPartBytes = std::size_t{256} * 1024;
 
@@ -24,20 +24,20 @@ bool describesRecording(BlockType type) {
 
 } // namespace
 
-Bytes compress(std::span<const std::byte> raw) {
+std::span<const std::byte> compress(std::span<const std::byte> raw, int level) {
+  thread_local Bytes frame;
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context) {
     throw std::bad_alloc();
   }
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  Bytes frame(ZSTD_compressBound(raw.size()));
+  frame.resize(std::max(frame.size(), ZSTD_compressBound(raw.size())));
   const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), raw.data(), raw.size());
   if (ZSTD_isError(size) != 0) {
     throw std::runtime_error(ZSTD_getErrorName(size));
   }
-  frame.resize(size);
-  return frame;
+  return std::span(frame).first(size);
 }
 
 void writeAll(int fd, std::span<const std::byte> bytes) {

@@ -13,8 +13,12 @@ struct StoredBlock {
   std::size_t rawBytes = 0;
 };
 
-// One checksummed zstd frame.
-Bytes compress(std::span<const std::byte> raw);
+// zstd's levels. A negative one skips entropy coding, which is most of the cost for noisy numbers.
+inline constexpr int kUsualLevel = 1;
+inline constexpr int kHurriedLevel = -3;
+
+// One checksummed zstd frame, valid until this thread's next call.
+std::span<const std::byte> compress(std::span<const std::byte> raw, int level = kUsualLevel);
 
 // Throws std::system_error.
 void writeAll(int fd, std::span<const std::byte> bytes);

@@ -9,6 +9,11 @@
 #include <system_error>
 
 namespace symscope::capture {
+namespace {
+
+constexpr std::size_t kBacklogBytes = 16 * kTargetBlockBytes;
+
+} // namespace
 
 BlockWriter::BlockWriter(wire::Descriptor file, std::string path, std::size_t maxQueuedBytes)
     : file_(std::move(file)), path_(std::move(path)), maxQueuedBytes_(maxQueuedBytes), thread_([this] { run(); }) {}
@@ -56,10 +61,12 @@ void BlockWriter::run() {
     const Job job = std::move(queue_.front());
     queue_.pop_front();
     if (error_.empty()) {
+      // A larger file is better than a slower program.
+      const int level = queuedBytes_ > kBacklogBytes ? kHurriedLevel : kUsualLevel;
       lock.unlock();
       std::string failure;
       try {
-        perform(job);
+        perform(job, level);
       } catch (const std::exception& error) {
         failure = error.what();
         discardSuccessor();
@@ -73,7 +80,7 @@ void BlockWriter::run() {
   discardSuccessor();
 }
 
-void BlockWriter::perform(const Job& job) {
+void BlockWriter::perform(const Job& job, int level) {
   if (job.action == Action::Rotate) {
     startSuccessor();
     sinceRotation_ = 0;
@@ -81,7 +88,7 @@ void BlockWriter::perform(const Job& job) {
   } else if (job.action == Action::Finish) {
     file_.finish();
   } else {
-    const Bytes frame = compress(job.block.payload);
+    const auto frame = compress(job.block.payload, level);
     const StoredBlock stored{job.block.type, job.block.summary, frame, job.block.payload.size()};
     if (job.action == Action::Write) {
       const std::uint64_t sizeBefore = file_.sizeBytes();

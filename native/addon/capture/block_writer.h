@@ -49,7 +49,7 @@ private:
 
   void enqueue(Job job);
   void run();
-  void perform(const Job& job);
+  void perform(const Job& job, int level);
   void startSuccessor();
   void discardSuccessor();
   void join();

@@ -6,7 +6,7 @@
 namespace symscope::capture {
 namespace {
 
-constexpr std::size_t kMaxQueuedBytes = 32 * kTargetBlockBytes;
+constexpr std::size_t kMaxQueuedBytes = 24 * kTargetBlockBytes;
 constexpr std::size_t kMaxPendingChangeBytes = 8 * kTargetBlockBytes;
 
 Block textBlock(BlockType type, std::string_view text) {

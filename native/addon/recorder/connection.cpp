@@ -13,6 +13,8 @@ constexpr std::size_t kPassUnits = 32768;
 constexpr std::size_t kHostChunkBytes = std::size_t{2} * wire::kMaxRecordBytes;
 constexpr std::size_t kMaxContexts = 1024;
 constexpr std::uint32_t kMaxOpKind = 30;
+// A ring also looks empty for the moment that its oldest record is half written.
+constexpr std::uint64_t kRetirementDelayNs = 50'000'000;
 constexpr int kMaxMessagesAtOnce = 4096;
 
 bool isReadable(int socket) {
@@ -78,7 +80,7 @@ std::size_t Connection::drainRings() {
   if (!hostMemory_) {
     return 0;
   }
-  ++pass_;
+  passStartNs_ = nowNs();
   for (auto& [id, context] : contexts_) {
     context.copied = context.ring ? context.ring->copy(kPassUnits) : std::span<const wire::Unit>();
   }
@@ -197,16 +199,16 @@ void Connection::addFragment(bool isBlob, std::span<const std::byte> body) {
 void Connection::retire(std::uint32_t context, std::uint32_t region) {
   if (const auto found = contexts_.find(context); found != contexts_.end()) {
     const std::optional<DeviceRing>& ring = found->second.ring;
-    found->second.retirements.push_back({region, pass_, ring ? ring->position() : 0});
+    found->second.retirements.push_back({region, nowNs(), ring ? ring->position() : 0});
   }
 }
 
 bool Connection::applyRetirements(Context& context) const {
   for (; !context.retirements.empty(); context.retirements.pop_front()) {
     const Retirement& next = context.retirements.front();
-    const bool emptied = context.copied.size() < kPassUnits;
+    const bool emptied = context.copied.size() < kPassUnits && passStartNs_ >= next.timeNs + kRetirementDelayNs;
     const bool lapped = context.ring && context.ring->position() >= next.ringPosition + context.ring->capacityUnits();
-    if (next.pass == pass_ || !(emptied || lapped)) {
+    if (!emptied && !lapped) {
       break;
     }
     if (next.region == 0) {

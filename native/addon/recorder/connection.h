@@ -42,10 +42,10 @@ public:
 
 private:
   // Changes to a region may still lie in the device ring when the host ring says that it is gone. It is forgotten
-  // once a later pass has emptied the ring, or read a whole lap of it.
+  // once a pass that began a while later has emptied the ring, or a whole lap of it has been read.
   struct Retirement {
     std::uint32_t region; // 0 for the whole context
-    std::uint64_t pass;
+    std::uint64_t timeNs;
     std::uint64_t ringPosition;
   };
   struct Context {
@@ -79,7 +79,7 @@ private:
   bool resetSeen_ = false;
   bool hungUp_ = false;
   bool failed_ = false;
-  std::uint64_t pass_ = 0;
+  std::uint64_t passStartNs_ = 0;
   std::optional<wire::SharedMemory> hostMemory_;
   std::uint64_t hostPosition_ = 0;
   capture::Bytes hostRecords_;

@@ -1,0 +1,1 @@
+symscope_test(recorder_test device_ring_test.cpp recorder_test.cpp LIBS symscope_recorder symscope_producer)
