@@ -34,7 +34,7 @@ endif()
 # Bundles carry the addon's libraries beside it. Unlike RUNPATH, an RPATH also finds the libraries that those need.
 if(TARGET symscope_addon)
   target_link_options(symscope_addon PRIVATE "LINKER:--disable-new-dtags")
-  set_target_properties(symscope_addon PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+  set_target_properties(symscope_addon PROPERTIES BUILD_RPATH "$ORIGIN")
 endif()
 
 # What a user needs, without test programs.

@@ -23,9 +23,9 @@ async function applyDeclarations(document: Document, path: string): Promise<void
     throw new UserError(`${path} cannot be read (${error.code}). Give --types the path of a file of C declarations.`);
   });
   const declarations = decodeDeclarations(bytes);
-  // Parsed here first, so that an error names the file.
-  parseDeclarations(declarations, path);
-  await document.setTypeChoices({ declarations, types: {} });
+  const { problems } = parseDeclarations(declarations, path);
+  if (problems[0]) tell(`Skipped ${counted(problems.length, 'declaration')}. The first: ${problems[0].message}`);
+  await document.setTypeChoices({ declarations, types: {} }, path);
 }
 
 /** What makes a capture less than the whole run, a line each. */
@@ -61,12 +61,6 @@ export function viewDocument(path: string, { types }: TypesOption, use: UseDocum
 export function requireCapture({ kind, path }: DocumentSummary): void {
   if (kind === 'capture') return;
   throw new UserError(`${path} is a binary, not a capture. Make a capture with \`symscope record -- PROGRAM\`.`);
-}
-
-export function noSymbolsMessage({ noSymbols }: DocumentSummary): string | undefined {
-  if (!noSymbols) return undefined;
-  const needsFlag = noSymbols.offerBuffers && !noSymbols.message.includes('--buffers');
-  return needsFlag ? `${noSymbols.message} Use \`symscope record --buffers\`.` : noSymbols.message;
 }
 
 /** Modules whose name contains the text; all when there is none. */

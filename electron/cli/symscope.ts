@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander';
+import { FileExistsError } from '../core/export/index.ts';
 import { UserError } from '../core/user-error.ts';
 import { tell } from './output.ts';
 import { createProgram } from './program.ts';
@@ -10,7 +11,7 @@ const INTERNAL_ERROR = 70;
 function exitStatusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE_OR_INPUT;
   if (error instanceof UserError) {
-    tell(error.message);
+    tell(error instanceof FileExistsError ? `${error.message} --force does that.` : error.message);
     return BAD_USAGE_OR_INPUT;
   }
   tell('Internal error. Please report it, with these lines:');

@@ -1,4 +1,5 @@
 /** How figures and facts read in tables and messages. */
+import { basename } from 'node:path';
 import type { Certainty, SourceLocation, TypeOrigin } from '../api/index.ts';
 
 export const UNKNOWN = '?';
@@ -24,7 +25,7 @@ export function typeText(type: string, origin: TypeOrigin): string {
 }
 
 export function sourceText(source: SourceLocation | null): string {
-  return source ? `${source.file}:${source.line}` : '';
+  return source ? `${basename(source.file)}:${source.line}` : '';
 }
 
 export function certaintyText({ level, reason }: Certainty): string {

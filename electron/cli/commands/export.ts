@@ -33,13 +33,13 @@ function chosenFormat({ format, output }: Options): Format {
   return chosen;
 }
 
-/** Every symbol that has a value at the chosen moment; the others are named. */
-async function capturedSymbols(document: Document, options: Options): Promise<Subject[]> {
+/** Every symbol that has a value at the chosen moment. A line for each of the others goes to `leftOut`. */
+async function capturedSymbols(document: Document, options: Options, leftOut: string[]): Promise<Subject[]> {
   const subjects: Subject[] = [];
   for (const { id, qualifiedName } of (await document.modules({})).flatMap(({ symbols }) => symbols)) {
     const subject: Subject = { kind: 'symbol', id, as: options.as };
     const certainty = (await document.value({ subject, at: chosenMoment(options) }))[chosenSide(options)];
-    if (certainty.level === 'not captured') tell(`${qualifiedName} is left out: ${certaintyText(certainty)}`);
+    if (certainty.level === 'not captured') leftOut.push(`${qualifiedName} is left out: ${certaintyText(certainty)}`);
     else subjects.push(subject);
   }
   if (subjects.length === 0) throw new UserError('No symbol has a value to export. See `symscope symbols`.');
@@ -63,9 +63,10 @@ function exportFile(file: string, options: Options): Promise<void> {
   const format = chosenFormat(options);
   const where = { at: chosenMoment(options), side: chosenSide(options) };
   return viewDocument(file, options, async (document) => {
+    const leftOut: string[] = [];
     const subjects = options.symbol
       ? await Promise.all(options.symbol.map((expression) => chosenSubject(document, expression, options)))
-      : await capturedSymbols(document, options);
+      : await capturedSymbols(document, options, leftOut);
     const items = await Promise.all(subjects.map((subject) => document.exportItem({ subject, ...where })));
     await cancellable(async (signal) => {
       const { output: outputPath, force: overwrite } = options;
@@ -73,7 +74,7 @@ function exportFile(file: string, options: Options): Promise<void> {
       for (const { name, certainty } of items) {
         if (certainty.level !== 'exact') tell(`${name} is ${certaintyText(certainty)}`);
       }
-      for (const note of notes) tell(note);
+      for (const note of [...leftOut, ...notes]) tell(note);
       tell(`Wrote ${outputPath} (${counted(sizeBytes, 'byte')}).`);
     });
   });

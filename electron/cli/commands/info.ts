@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { DocumentSummary, GapInfo, ModuleInfo, ProcessInfo } from '../../api/index.ts';
-import { ANY_FILE, noSymbolsMessage, withDocument } from '../documents.ts';
+import { ANY_FILE, withDocument } from '../documents.ts';
 import { examples, type JsonOption, jsonOption } from '../options.ts';
 import { writeJson, writeLines } from '../output.ts';
 import { counted, durationText, shellWord } from '../words.ts';
@@ -51,7 +51,7 @@ function moduleText(module: ModuleInfo, isCapture: boolean): string {
 
 function factsOf(summary: DocumentSummary, modules: ModuleInfo[]): Fact[] {
   const isCapture = summary.kind === 'capture';
-  const notes = [...summary.notices.map(({ message }) => message), noSymbolsMessage(summary) ?? []].flat();
+  const notes = [...summary.notices.map(({ message }) => message), summary.noSymbols?.message ?? []].flat();
   return [
     [isCapture ? 'Capture' : 'Binary', summary.path],
     ...(isCapture ? captureFacts(summary) : [['Targets', summary.architectures.join(', ')] satisfies Fact]),

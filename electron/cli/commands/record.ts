@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Outcome, startRecording } from '../../core/record/recording.ts';
 import { defaultCaptureName, expandCaptureName } from '../capture-name.ts';
-import { noSymbolsMessage, shortcomings, withDocument } from '../documents.ts';
+import { shortcomings, withDocument } from '../documents.ts';
 import { examples, sizeInBytes } from '../options.ts';
 import { tell } from '../output.ts';
 import { addScopeOptions, agentSettings, type ScopeOptions } from '../recording-options.ts';
@@ -36,8 +36,7 @@ function summarise(name: string, { path, sizeBytes }: Outcome, { quiet, timingsO
     for (const { message } of summary.faults) tell(message);
     if (failures > 0) tell(`${counted(failures, 'CUDA call')} failed. See \`symscope events ${shellWord(name)}\`.`);
     for (const line of shortcomings(summary)) tell(line);
-    const noSymbols = timingsOnly ? undefined : noSymbolsMessage(summary);
-    if (noSymbols) tell(noSymbols);
+    if (summary.noSymbols && !timingsOnly) tell(summary.noSymbols.message);
   });
 }
 
@@ -75,7 +74,6 @@ export function addRecord(program: Command): void {
     .argument('<program>', 'an unmodified program, or a script that starts one')
     .argument('[arguments...]', 'passed on as they are')
     .passThroughOptions()
-    .helpOption('-h, --help', 'display help for command')
     .option(
       '-o, --output <file>',
       'the capture; %r is the rank, %h the host, %p a process id (default: PROGRAM.symcap)',

@@ -6,6 +6,7 @@ import { ANY_FILE, chooseModules, pages, type RowWindow, viewDocument } from '..
 import { examples, type JsonOption, jsonOption } from '../options.ts';
 import { tell, writeJsonArray } from '../output.ts';
 import { type Column, writeTable } from '../table.ts';
+import { UNKNOWN } from '../words.ts';
 
 interface Options extends JsonOption {
   symbol?: string;
@@ -14,28 +15,36 @@ interface Options extends JsonOption {
 
 type Row = References['kernels'][number] & { module: ModuleInfo };
 
-function symbolsText({ symbols, complete }: Row): string {
-  const names = symbols.map(({ qualifiedName }) => qualifiedName).join(', ');
-  if (complete) return names || 'none';
-  return names ? `${names}; others unknown` : 'unknown';
+function namesOf(symbols: Row['symbols']): string[] {
+  return symbols.map(({ qualifiedName }) => qualifiedName);
+}
+
+function unknownText({ complete, possibleSymbols, unknownReasons }: Row): string {
+  if (complete) return '';
+  return `${namesOf(possibleSymbols).join(', ') || 'others'} (${unknownReasons.join(' ')})`;
 }
 
 const COLUMNS: Column<Row>[] = [
   { title: 'KERNEL', cell: ({ kernel }) => kernel.name },
   { title: 'MODULE', cell: ({ module }) => module.name },
-  { title: 'ARCH', cell: ({ module }) => module.architecture },
-  { title: 'REFERENCES', cell: symbolsText },
+  {
+    title: 'REFERENCES',
+    cell: ({ symbols, complete }) => namesOf(symbols).join(', ') || (complete ? 'none' : UNKNOWN),
+  },
+  { title: 'UNKNOWN', cell: unknownText },
 ];
 
-function toJson({ kernel, module, symbols, complete }: Row): object {
+function toJson({ kernel, module, symbols, complete, possibleSymbols, unknownReasons }: Row): object {
   return {
     kernel: kernel.name,
     signature: kernel.signature,
     mangledName: kernel.mangledName,
     module: module.name,
     architecture: module.architecture,
-    symbols: symbols.map(({ qualifiedName }) => qualifiedName),
+    symbols: namesOf(symbols),
     complete,
+    possibleSymbols: namesOf(possibleSymbols),
+    unknownReasons,
   };
 }
 

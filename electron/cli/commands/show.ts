@@ -27,6 +27,7 @@ async function showJson(document: Document, subject: Subject, options: Options):
     sizeBytes: info.sizeBytes,
     launch: options.launch ?? null,
     side: options.launch === undefined ? null : side,
+    asOf: info.asOf,
     certainty: certainty.level,
     cause: certainty.cause,
     reason: certainty.reason,
@@ -58,7 +59,7 @@ async function showTable(document: Document, subject: Subject, isCapture: boolea
   const at = chosenMoment(options);
   const info = await document.value({ subject, at });
   const sides: Side[] = !at || options.before || options.after ? [chosenSide(options)] : ['before', 'after'];
-  const timeless = isCapture ? 'Last known value' : 'Initial value';
+  const timeless = isCapture ? `Last known value${info.asOf ? ` (${info.asOf})` : ''}` : 'Initial value';
   const label = (side: Side): string =>
     at ? `${side === 'before' ? 'Before' : 'After'} launch ${options.launch}` : timeless;
   const hasChanges = sides.length > 1 && info.changedRows !== null;

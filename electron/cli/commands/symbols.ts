@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { ModuleInfo, SymbolInfo } from '../../api/index.ts';
 import type { Document } from '../../core/query/index.ts';
-import { ANY_FILE, noSymbolsMessage, type TypesOption, typesOption, viewDocument } from '../documents.ts';
+import { ANY_FILE, type TypesOption, typesOption, viewDocument } from '../documents.ts';
 import { examples, type JsonOption, jsonOption } from '../options.ts';
-import { tell, writeJsonArray } from '../output.ts';
+import { tell, writeJsonArray, writeLines } from '../output.ts';
 import { type Column, writeTable } from '../table.ts';
 import { sourceText, typeText } from '../words.ts';
 
@@ -50,7 +50,6 @@ function columnsFor(rows: Row[], isCapture: boolean): Column<Row>[] {
     { title: 'BYTES', cell: ({ symbol }) => symbol.sizeBytes, alignRight: true },
     { title: 'TYPE', cell: ({ symbol }) => typeText(symbol.type, symbol.typeOrigin) },
     { title: 'MODULE', cell: ({ module }) => module.name },
-    { title: 'ARCH', cell: ({ module }) => module.architecture },
     ...whereUsed.filter(({ cell }) => rows.some((row) => cell(row) !== '')),
   ];
 }
@@ -63,7 +62,10 @@ function listSymbols(file: string, options: Options): Promise<void> {
 
     if (options.json) await writeJsonArray([rows], toJson);
     else await writeTable(columnsFor(rows, summary.kind === 'capture'), [rows]);
-    if (rows.length === 0) tell(noSymbolsMessage(summary) ?? 'There are no symbols.');
+    if (!options.json && summary.architectures.length > 0) {
+      await writeLines(['', `Architectures: ${summary.architectures.join(', ')}`]);
+    }
+    if (rows.length === 0) tell(summary.noSymbols?.message ?? 'There are no symbols.');
   });
 }
 

@@ -58,6 +58,12 @@ function stageNotices(libraries: string[]): void {
   writeFileSync(join(STAGE, 'THIRD-PARTY-NOTICES.txt'), noticesText(notices) + npmNotices);
 }
 
+function checkThatItRuns(): void {
+  const bare = { env: { PATH: '' } };
+  run(join(STAGE, 'bin/symscope'), ['--version'], bare);
+  run(join(STAGE, 'lib/node'), ['--require', join(STAGE, 'lib', ADDON_FILE), '--eval', '0'], bare);
+}
+
 function compress(): number {
   mkdirSync(fromRoot('release'), { recursive: true });
   const unfinished = fromRoot('build/bundle/archive.tar.xz');
@@ -81,11 +87,7 @@ export function writeHeadlessBundle(): void {
   stageBinaries([...cupti, ...libraries]);
   stageScripts();
   stageNotices(libraries);
-  // Proves that Node, the script and the addon work together with nothing from this machine's PATH.
-  run(join(STAGE, 'bin/symscope'), ['symbols', join(STAGE, 'lib', AGENT_FILE), '--json'], {
-    env: { PATH: '' },
-    stdio: ['ignore', 'ignore', 'inherit'],
-  });
+  checkThatItRuns();
   const megabytes = (compress() / 1e6).toFixed(1);
   console.error(`${ARCHIVE}: ${megabytes} MB, with ${cupti.map((path) => basename(path)).join(' and ')}`);
 }
