@@ -50,7 +50,8 @@ export const documentRequests = {
   valueRows: z.strictObject({ ...value, ...rowWindow, changedOnly: z.boolean().optional() }),
   valueBytes: z.strictObject({ ...value, offsetBytes: natural, sizeBytes: natural.max(MAX_WINDOW_BYTES) }),
   valueLine: z.strictObject({ ...value, buckets, firstElement: natural.optional(), elementCount: natural.optional() }),
-  valueGrid: z.strictObject({ ...value, maxRows: gridSide, maxColumns: gridSide }),
+  /** `plane` picks one plane of the last two dimensions, counted in row-major order over the others. */
+  valueGrid: z.strictObject({ ...value, maxRows: gridSide, maxColumns: gridSide, plane: natural.optional() }),
   /** The nearest op after or before the moment that changed the subject. Without a moment: the first or the last. */
   findChange: z.strictObject({ ...value, direction: z.enum(['next', 'previous']) }),
   /** Give a launch, or a module and perhaps one of its kernels. */
@@ -63,6 +64,8 @@ export const documentRequests = {
     ...rowWindow,
   }),
   typeChoices: z.strictObject({}),
+  /** The statements of the pasted declarations that could not be read, each with its line and column. */
+  declarationProblems: z.strictObject({}),
   /** Sets a symbol's or buffer's type; null goes back to DWARF or the guess. A type that does not fit is refused. */
   setType: z.strictObject({ id: natural, type: z.string().max(65_536).nullable() }),
   /** Replaces all choices. Bad declarations are refused; a type that no longer fits its symbol is left unused. */
@@ -93,6 +96,7 @@ export interface DocumentResponses {
   banks: Banks;
   references: References;
   typeChoices: TypeChoices;
+  declarationProblems: string[];
   setType: TypeChoices;
   setTypeChoices: TypeChoices;
 }

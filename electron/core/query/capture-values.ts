@@ -36,13 +36,14 @@ export class CaptureValues {
     const symbol = holder?.kind === 'symbol' ? holder : undefined;
     const reach = new Map<number, boolean>();
     const reaches = (kernelId: number): boolean => {
-      const index = code?.symbols.findIndex(({ elfName }) => elfName === symbol?.elfName) ?? -1;
       const kernel = run.reader.entity('kernel', kernelId);
-      if (!code || !symbol || !kernel || kernel.module !== symbol.module) return true;
-      if (index < 0 || symbol.space === 'managed') return true;
-      const references = code.kernels.find(({ elfName }) => elfName === kernel.name)?.references;
-      if (!references || run.ops.addressTaken.has(region.id)) return true;
-      return references.symbols.includes(index) || references.possibleSymbols.includes(index);
+      if (!symbol || symbol.space === 'managed' || run.ops.addressTaken.has(region.id) || !kernel?.module) return true;
+      if (kernel.module !== symbol.module) return false;
+      const index = code?.symbols.findIndex(({ elfName }) => elfName === symbol.elfName) ?? -1;
+      const references = code?.kernels.find(({ elfName }) => elfName === kernel.name)?.references;
+      return (
+        index < 0 || !references || references.symbols.includes(index) || references.possibleSymbols.includes(index)
+      );
     };
     return new RegionHistory(run, getOrInsert(this.#roles, region.id, () => new RegionRoles(run, region)).update(), {
       isConstant: symbol?.space === 'constant',
@@ -181,7 +182,7 @@ export class CaptureValues {
       return notCaptured('damaged', `${snapshot} is missing, and the capture is damaged.`);
     }
     if (wasPassed) return notCaptured('lost', `${snapshot} was lost, because the recorder could not keep up.`);
-    return run.isGrowing && run.endOfProcess(run.processOf(region.context)) === undefined
+    return run.isGrowing
       ? notCaptured('pending', `${snapshot} has not arrived yet.`)
       : notCaptured('lost', `${snapshot} had not arrived when the recording ended.`);
   }

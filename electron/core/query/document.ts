@@ -175,7 +175,10 @@ export class Document implements DocumentApi {
 
   async valueGrid(request: DocumentRequest<'valueGrid'>): Answer<'valueGrid'> {
     const { before, after } = await this.#valueView(request);
-    return valueGrid(before, after, request);
+    const { plane } = request;
+    return plane === undefined
+      ? valueGrid(before, after, request)
+      : valueGrid(before.plane(plane), after.plane(plane), request);
   }
 
   async findChange({ subject, at, direction }: DocumentRequest<'findChange'>): Answer<'findChange'> {
@@ -208,6 +211,10 @@ export class Document implements DocumentApi {
 
   async typeChoices(_request?: DocumentRequest<'typeChoices'>): Answer<'typeChoices'> {
     return this.#types.choices;
+  }
+
+  async declarationProblems(_request?: DocumentRequest<'declarationProblems'>): Answer<'declarationProblems'> {
+    return this.#types.declarationProblems;
   }
 
   async setType({ id, type }: DocumentRequest<'setType'>): Answer<'setType'> {

@@ -49,9 +49,10 @@ function firstStickyFailures({ reader, ops }: Run): Map<number, { op: number; co
 }
 
 function death(run: Run, context: number, process: number): Fault | undefined {
-  const { end } = run.reader.status();
+  const { complete, end } = run.reader.status();
   // A process that was left running, or that is cut off with the file, did not die.
-  if (!end || (end.signal === undefined && end.exitCode === undefined) || run.ops.endOf.has(context)) return undefined;
+  if (!complete || !end || (end.signal === undefined && end.exitCode === undefined) || run.ops.endOf.has(context))
+    return undefined;
   const work = unfinishedWork(run, context, (run.endOfProcess(process) ?? run.ops.lastOp) + 1);
   const lacksSnapshot = work.candidates.some((op) => takesSnapshots(run.ops.laneOf(op)));
   if (end.signal === undefined) return lacksSnapshot ? { context, ...work } : undefined;

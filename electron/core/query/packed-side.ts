@@ -1,7 +1,15 @@
 // One side of a target as its elements laid side by side, read a window at a time.
 import type { Certainty } from '../../api/index.ts';
 import { MissingDataError } from '../capture/reader.ts';
-import { type ByteRange, readSelection, type Selection, selectionExtent, shapedType } from '../types/index.ts';
+import {
+  type ByteRange,
+  elementCount,
+  readSelection,
+  type Selection,
+  selectionExtent,
+  shapedType,
+} from '../types/index.ts';
+import { UserError } from '../user-error.ts';
 import { notCaptured } from './source.ts';
 import type { Located } from './target.ts';
 
@@ -60,6 +68,23 @@ export class PackedSide {
       this.certainty = notCaptured('damaged', error.message);
       return undefined;
     }
+  }
+
+  /** One plane of the last two dimensions. */
+  plane(index: number): PackedSide {
+    const { selection } = this;
+    const shape = selection.shape.slice(-2);
+    const type = shapedType(selection.element, shape);
+    const planes = elementCount({ shape: selection.shape.slice(0, -2) });
+    if (index >= planes) throw new UserError(`There is no plane ${index}. Choose one from 0 to ${planes - 1}.`);
+    const offsetBytes = unpackedOffset(selection, index * type.sizeBytes);
+    return new PackedSide(this.located, {
+      ...selection,
+      shape,
+      type,
+      offsetBytes,
+      stridesBytes: selection.stridesBytes.slice(-2),
+    });
   }
 
   /** The name of what the loader will put at a packed offset of a binary's value. */

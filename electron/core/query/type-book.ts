@@ -53,6 +53,10 @@ export class TypeBook {
     return { declarations: this.#declarationsText, types: Object.fromEntries(this.#chosen) };
   }
 
+  get declarationProblems(): string[] {
+    return this.#declarations?.problems.map((problem) => problem.message) ?? [];
+  }
+
   setChoices({ declarations, types }: TypeChoices, sourceName?: string): void {
     this.#declarations = declarations.trim() === '' ? undefined : parseDeclarations(declarations, sourceName);
     this.#declarationsText = declarations;

@@ -207,7 +207,7 @@ function isUntouchedBy(history: RegionHistory, later: Snapshot, earlier: Snapsho
 }
 
 /** The op left no mark in the log, so stream order decides what overlaps it. */
-function borrow(history: RegionHistory, snapshot: Snapshot, op: number, unseenLanes: readonly Lane[]): Captured {
+function borrow(history: RegionHistory, snapshot: Snapshot, op: number, unseenLanes: readonly Lane[]): Verdict {
   const { run, roles } = history;
   const { step } = snapshot;
   const likelyLanes = roles.seenWriters.filter((lane) => !history.isUnlikelyWriter(lane));
@@ -227,10 +227,8 @@ function borrow(history: RegionHistory, snapshot: Snapshot, op: number, unseenLa
     return before !== 0 && before < step && history.firstChange(before, step) !== 0;
   });
   const tooEarly = history.lastOfEach(likelyLanes, op).filter((other) => run.flights.after(other) > step);
-  const racing =
-    snapshot.op > op || history.firstChange(run.flights.before(snapshot.op), step) !== 0
-      ? unorderedWriters(history, unseenLanes, snapshot.op, true).filter((other) => other !== op || snapshot.op < op)
-      : [];
+  const racing = unorderedWriters(history, unseenLanes, snapshot.op, true);
+  if (racing.includes(op)) return unseenCause(history, op);
   const holes = history.traits.isConstant ? [] : unorderedHoles(history, op);
   return captured(step, unordered, suspects, tooLate, tooEarly, racing, holes);
 }
