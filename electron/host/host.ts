@@ -101,7 +101,7 @@ export class Host implements AppApi {
   run(settings: RunSettings): Promise<null> {
     return this.#switch(async () => {
       const run = await ProgramRun.start(settings, this.#folders.capturesFolder, () => this.#emit({ type: 'output' }));
-      const viewed = await this.#openViewed(run.capturePath).catch((error: unknown) => {
+      const viewed = await this.#openViewed(run.capturePath, run).catch((error: unknown) => {
         // With nothing on show, the user would have no way to stop it.
         run.stop();
         throw error;
@@ -176,9 +176,10 @@ export class Host implements AppApi {
     if (run.saved) await this.#store(({ recentFiles }) => ({ recentFiles: withRecent(recentFiles, run.capturePath) }));
   }
 
-  #openViewed(path: string): Promise<ViewedDocument> {
+  #openViewed(path: string, run?: ProgramRun): Promise<ViewedDocument> {
     return ViewedDocument.open(path, {
       typeChoices: this.#typeChoices,
+      isBeingWritten: run && (() => run.state.status !== 'ended'),
       onChange: () => this.#publish(),
       onError: (error) => this.report(failureOf(error).message),
     });

@@ -8,6 +8,8 @@ const REFRESH_INTERVAL_MS = 50;
 
 export interface ViewedDocumentContext {
   typeChoices: TypeChoiceStore;
+  /** Given where the app itself is recording, and so knows. */
+  isBeingWritten?: (() => boolean) | undefined;
   onChange: () => void;
   onError: (error: unknown) => void;
 }
@@ -27,7 +29,7 @@ export class ViewedDocument {
   #refreshing: Promise<void> = Promise.resolve();
 
   static async open(path: string, context: ViewedDocumentContext): Promise<ViewedDocument> {
-    const document = await openDocument(path);
+    const document = await openDocument(path, { isBeingWritten: context.isBeingWritten });
     const viewed = new ViewedDocument(document, await document.summary({}), context);
     await viewed.refresh();
     return viewed;
@@ -39,7 +41,7 @@ export class ViewedDocument {
     this.#context = context;
     const methods = Object.keys(documentRequests).filter(isDocumentMethod);
     const reads = Object.fromEntries(
-      methods.map((name) => [name, (request: never) => this.#whileOpen(document[name](request))]),
+      methods.map((name) => [name, (request: never) => this.#whileOpen<unknown>(document[name](request))]),
     );
     this.api = {
       ...(reads as DocumentApi),

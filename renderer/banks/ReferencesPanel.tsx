@@ -10,11 +10,15 @@ import { useChosenModule } from './use-chosen-module.ts';
 
 type Scope = { module: number } | { symbol: number };
 
-function Uses({ row: { symbols, complete } }: { row: References['kernels'][number] }): ReactNode {
+function Uses({
+  row: { symbols, complete, possibleSymbols, unknownReasons },
+}: {
+  row: References['kernels'][number];
+}): ReactNode {
   return (
     <span className="uses" title={symbols.map((symbol) => symbol.qualifiedName).join(', ')}>
       {!complete && (
-        <span className="badge unknown" title="The code does not tell everything that it reads">
+        <span className="badge unknown" title={unknownReasons.join('\n')}>
           {symbols.length > 0 ? 'others unknown' : 'unknown'}
         </span>
       )}
@@ -24,6 +28,9 @@ function Uses({ row: { symbols, complete } }: { row: References['kernels'][numbe
           {qualifiedName}
         </button>
       ))}
+      {possibleSymbols.length > 0 && (
+        <em className="muted">perhaps {possibleSymbols.map((symbol) => symbol.qualifiedName).join(', ')}</em>
+      )}
     </span>
   );
 }

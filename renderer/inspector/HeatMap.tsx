@@ -10,7 +10,7 @@ import { useSize } from '../ui/use-size.ts';
 import { type Cell, HeatPicture } from './HeatPicture.tsx';
 import { differenceScale, differencesOf, valueScale } from './heat-colours.ts';
 import { fitPictures } from './heat-layout.ts';
-import { elementIndices, indexPath, partOf } from './paths.ts';
+import { elementIndices, indexPath } from './paths.ts';
 import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
 
 type Picture = Side | 'difference';
@@ -71,22 +71,24 @@ export function HeatMap({ subject, at, info }: ValueProps): ReactNode {
   const [choice, setChoice] = useState<'all' | Picture>('all');
   const [chosenSlice, setSlice] = useState<number[]>([]);
   const [hover, setHover] = useState<Cell | null>(null);
-  const outerLengths = subject.as === undefined ? info.shape.slice(0, -2) : [];
+  const outerLengths = info.shape.slice(0, -2);
   const slice = outerLengths.map((length, dimension) => Math.min(chosenSlice[dimension] ?? 0, length - 1));
-  const plane = (slice.length > 0 && partOf(subject, indexPath(slice))) || subject;
+  const plane =
+    slice.length > 0
+      ? slice.reduce((number, index, dimension) => number * (outerLengths[dimension] ?? 1) + index, 0)
+      : undefined;
   const {
     data: grid,
     request,
     error,
-  } = useQuery('valueGrid', { subject: plane, at, maxRows: MOST_CELLS_A_SIDE, maxColumns: MOST_CELLS_A_SIDE });
+  } = useQuery('valueGrid', { subject, plane, at, maxRows: MOST_CELLS_A_SIDE, maxColumns: MOST_CELLS_A_SIDE });
   const pictures = usePictures(grid);
   if (!grid || !pictures || !request) return <Unanswered error={error} />;
 
   const names: Picture[] = !at ? ['after'] : choice === 'all' ? ['before', 'after', 'difference'] : [choice];
   const { size, across } = fitPictures(area, names.length, grid.rows, grid.columns);
-  const planeNumber = slice.reduce((number, index, dimension) => number * (outerLengths[dimension] ?? 1) + index, 0);
   const elementAt = (cell: Cell): number =>
-    planeNumber * grid.sourceRows * grid.sourceColumns + firstElementOf(cell, grid);
+    (request.plane ?? 0) * grid.sourceRows * grid.sourceColumns + firstElementOf(cell, grid);
   const inside = (cell: Cell | null): cell is Cell => cell !== null && elementAt(cell) < info.rowCount;
   const averaged = grid.rowsPerCell * grid.columnsPerCell > 1;
   const hasNonFinite = sidesAt(at).some((side) => pictures[side].cells?.some((value) => !Number.isFinite(value)));

@@ -135,6 +135,7 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
           </CommandButton>
         )}
         <span className="spacer" />
+        {info.asOf && <span className="muted">as seen {info.asOf}</span>}
         {at && <span data-testid="change-summary">{changeSummary(info)}</span>}
         {at && <CommandButton command="previousChange" icon={ChevronFirst} />}
         {at && <CommandButton command="nextChange" icon={ChevronLast} />}

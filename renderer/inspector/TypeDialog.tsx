@@ -4,6 +4,7 @@ import type { Subject, TypeChoices, ValueInfo } from '../../electron/api/index.t
 import { messageOf } from '../host/client.ts';
 import { useQuery } from '../host/use-query.ts';
 import { ask } from '../state/app.ts';
+import { showMessage } from '../state/messages.ts';
 import { momentOf, select, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { Unanswered } from '../ui/Empty.tsx';
@@ -60,8 +61,15 @@ function TypeForm({ subject, info, choices }: FormProps): ReactNode {
 
   async function apply(chosen: string | null | undefined): Promise<void> {
     try {
-      if (declarations !== choices.declarations) await ask('setTypeChoices', { ...choices, declarations });
+      const isNew = declarations !== choices.declarations;
+      if (isNew) await ask('setTypeChoices', { ...choices, declarations });
       if (chosen !== undefined) await applyType(subject, chosen);
+      const [problem, ...others] = isNew ? await ask('declarationProblems', {}) : [];
+      if (problem)
+        showMessage(
+          'error',
+          `${plural(others.length + 1, 'declaration')} could not be read; the rest are in use. ${problem}`,
+        );
       close();
     } catch (failure) {
       setError(messageOf(failure));

@@ -102,7 +102,7 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
         const follow = afterPointer?.follow ?? beforePointer?.follow;
         if (follow) enterSubject(follow);
       }}
-      copyText={(row) => [info.title + row.path, ...sides.map((side) => row[side] ?? 'not captured')].join('\t')}
+      copyText={(row) => [row.path || info.title, ...sides.map((side) => row[side] ?? 'not captured')].join('\t')}
       rowClass={(row) => (row.changed ? 'changed' : '')}
       renderRow={(row) => (
         <>

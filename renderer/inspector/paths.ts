@@ -11,9 +11,10 @@ export function sharedSteps(steps: string[], others: string[]): number {
   return differs < 0 ? steps.length : differs;
 }
 
-/** A part of the subject. Null where the subject has a type of its own, which a longer path would lose. */
+/** A part of the subject. Null after a slice or under a type of the user's, where a longer path means something else. */
 export function partOf(subject: Subject, path: string): Subject | null {
-  return subject.as === undefined ? { ...subject, path: (subject.path ?? '') + path } : null;
+  const base = (subject.path ?? '').replace(/\[:\]$/, '');
+  return subject.as === undefined && !base.includes(':') ? { ...subject, path: base + path } : null;
 }
 
 /** The indices of an element, given its place in row-major order. */

@@ -7,6 +7,7 @@ import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatDuration, formatSource } from '../ui/format.ts';
 import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
+import { isTrouble } from './status.tsx';
 
 export function EventsPanel(): ReactNode {
   const [rowWindow, setWindow] = useState(FIRST_WINDOW);
@@ -41,7 +42,7 @@ export function EventsPanel(): ReactNode {
         if (row) attempt(() => showEvent(row));
         else select({ event: null });
       }}
-      rowClass={(row) => (row.failed || row.kind === 'failure' || row.kind === 'gap' ? 'failed' : '')}
+      rowClass={(row) => (isTrouble(row) ? 'failed' : '')}
       renderRow={(row) => (
         <>
           <span className="number muted">{formatDuration(row.hostNs)}</span>

@@ -7,7 +7,7 @@ import { showEvent } from '../state/navigation.ts';
 import { enterSubject, selectLaunch, useSelection } from '../state/selection.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatBytes, formatDim3, formatDuration, formatSource } from '../ui/format.ts';
-import { durationText, StatusBadge } from './LaunchList.tsx';
+import { durationText, StatusBadge } from './status.tsx';
 
 function factsOf(launch: LaunchDetails): [string, string | null][] {
   const kinds = [

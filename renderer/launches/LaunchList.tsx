@@ -1,7 +1,7 @@
 import './launches.css';
 import { CircleAlert, Diff, Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { LaunchRow, LaunchStatus } from '../../electron/api/index.ts';
+import type { LaunchRow } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
@@ -10,31 +10,16 @@ import { activeFilter, select, selectLaunch, useSelection } from '../state/selec
 import { Button } from '../ui/Button.tsx';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { FilterBox } from '../ui/FilterBox.tsx';
-import { formatCount, formatDuration } from '../ui/format.ts';
+import { formatCount } from '../ui/format.ts';
 import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
-
-const STATUS_LABELS: Partial<Record<LaunchStatus, string>> = {
-  failed: 'failed',
-  faulted: 'faulted',
-  suspect: 'may have faulted',
-  notRun: 'not run',
-};
-
-export function StatusBadge({ status }: { status: LaunchStatus }): ReactNode {
-  const label = STATUS_LABELS[status];
-  return label && <span className={`badge ${status === 'notRun' ? '' : 'error'}`}>{label}</span>;
-}
-
-export function durationText({ durationNs, durationEstimated }: LaunchRow): string {
-  return durationNs === null ? '–' : `${durationEstimated ? '≈' : ''}${formatDuration(durationNs)}`;
-}
+import { durationText, isTrouble, STATUS_LABELS, StatusBadge } from './status.tsx';
 
 /** The copies and failed calls that came between the previous launch and this one. */
 function EventsChip({ total, rows }: LaunchRow['eventsBefore']): ReactNode {
-  const [first] = rows;
+  const first = rows.find(isTrouble) ?? rows.find((event) => event.target?.writes) ?? rows[0];
   if (!first) return null;
-  const bad = first.failed || first.kind === 'failure' || first.kind === 'gap';
+  const bad = isTrouble(first);
   const Icon = bad ? CircleAlert : Upload;
   const label = bad
     ? first.kind === 'gap'
@@ -60,8 +45,23 @@ function EventsChip({ total, rows }: LaunchRow['eventsBefore']): ReactNode {
   );
 }
 
+function Outcome({ row }: { row: LaunchRow }): ReactNode {
+  if (STATUS_LABELS[row.status])
+    return (
+      <span>
+        <StatusBadge status={row.status} />
+      </span>
+    );
+  if (row.changed === null) return <em className="muted">{row.status === 'pending' ? 'pending' : 'unknown'}</em>;
+  const names = row.changed.map(({ name }) => name).join(', ');
+  return (
+    <span className="mono changed-text" title={names}>
+      {names}
+    </span>
+  );
+}
+
 function LaunchCells({ row }: { row: LaunchRow }): ReactNode {
-  const changed = row.changed?.map(({ name }) => name).join(', ');
   return (
     <>
       <span className="number muted">{row.index}</span>
@@ -69,17 +69,10 @@ function LaunchCells({ row }: { row: LaunchRow }): ReactNode {
         <span className="mono" title={row.kernel}>
           {row.kernel}
         </span>
-        <StatusBadge status={row.status} />
         <EventsChip {...row.eventsBefore} />
       </span>
       <span className="wide muted">{row.stream}</span>
-      {row.changed === null ? (
-        <em className="muted">unknown</em>
-      ) : (
-        <span className="mono changed-text" title={changed}>
-          {changed}
-        </span>
-      )}
+      <Outcome row={row} />
       <span className="number">{durationText(row)}</span>
     </>
   );

@@ -11,6 +11,7 @@ import { formatCount, formatDuration } from '../ui/format.ts';
 import { useSize } from '../ui/use-size.ts';
 
 const BUCKET_WIDTH_PX = 2;
+const LEAST_SEPARATE_BAR_PX = 7;
 
 interface Point {
   x: number;
@@ -19,14 +20,18 @@ interface Point {
   bucket: TimingBucket;
 }
 
-/** Each bucket is a step from half a launch before its first to half a launch after its last. */
-function pointsOf(buckets: TimingBucket[]): Point[] {
+/** Each bucket is a bar over its launches. Bars stand apart where there is room, and where launches lie between. */
+function pointsOf(buckets: TimingBucket[], widthPx: number): Point[] {
+  const isRoomy = widthPx / buckets.length >= LEAST_SEPARATE_BAR_PX;
+  const reach = isRoomy ? 0.4 : 0.499;
   return buckets.flatMap((bucket, index) => {
     const point = { maxNs: bucket.maxNs, meanNs: bucket.meanNs, bucket };
-    const end = bucket.lastLaunch + 0.5;
-    const next = buckets[index + 1];
-    const gap = next && next.firstLaunch > bucket.lastLaunch + 1 ? [{ x: end, maxNs: null, meanNs: null, bucket }] : [];
-    return [{ x: bucket.firstLaunch - 0.5, ...point }, { x: end - 1e-3, ...point }, ...gap];
+    const bar = [
+      { x: bucket.firstLaunch - reach, ...point },
+      { x: bucket.lastLaunch + reach, ...point },
+    ];
+    const joinsNext = !isRoomy && buckets[index + 1]?.firstLaunch === bucket.lastLaunch + 1;
+    return joinsNext ? bar : [...bar, { x: bucket.lastLaunch + 0.5, maxNs: null, meanNs: null, bucket }];
   });
 }
 
@@ -55,7 +60,7 @@ export function TimingChart(): ReactNode {
   const filter = useSelection(activeFilter);
   const buckets = Math.max(1, Math.floor((widthPx - Y_AXIS_WIDTH_PX) / BUCKET_WIDTH_PX));
   const { data, error } = useQuery('timings', widthPx > 0 ? { buckets, filter, ...range } : null);
-  const points = useMemo(() => pointsOf(data?.buckets ?? []), [data]);
+  const points = useMemo(() => pointsOf(data?.buckets ?? [], widthPx), [data, widthPx]);
   const first = data?.buckets[0]?.firstLaunch ?? 1;
   const last = data?.buckets.at(-1)?.lastLaunch ?? 1;
   const domain: [number, number] = [first - 0.5, last + 0.5];
@@ -99,6 +104,7 @@ export function TimingChart(): ReactNode {
             tickFormatter={(ns: number) => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'))}
           />
           <Tooltip
+            filterNull={false}
             isAnimationActive={false}
             cursor={{ stroke: 'var(--muted)' }}
             content={({ payload }) => <BucketTip bucket={payload[0]?.payload.bucket} />}

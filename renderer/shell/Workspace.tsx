@@ -39,8 +39,8 @@ export function Workspace(): ReactNode {
       id="browser"
       orientation="horizontal"
       panes={[
-        { id: 'symbols', percent: 40, minPx: 160, content: symbols },
-        { id: 'launches', percent: 60, minPx: 220, content: <LaunchList /> },
+        { id: 'symbols', percent: 37, minPx: 160, content: symbols },
+        { id: 'launches', percent: 63, minPx: 220, content: <LaunchList /> },
       ]}
     />
   );

@@ -24,7 +24,7 @@ function Recent({ onRun }: { onRun: (settings: RunSettings) => void }): ReactNod
         Recent
         {any && <Button onClick={() => attempt(() => callApp('clearRecent', {}))}>Clear</Button>}
       </h2>
-      {!any && <p className="muted">Programs that you run and files that you open will be listed here.</p>}
+      {!any && <p className="muted">Nothing yet. Drop a file on this window to open it.</p>}
       <div className="recent-items">
         {recentRuns.map((run) => (
           <button
@@ -73,7 +73,7 @@ export function StartScreen(): ReactNode {
           <button type="button" className="card choice" onClick={() => runCommand('open')}>
             <FolderOpen size={20} aria-hidden />
             <strong>Open a capture or a binary</strong>
-            <span>A .symcap, executable, library, cubin or fatbin. Or drop it here.</span>
+            <span>A .symcap, executable, library, cubin or fatbin.</span>
           </button>
           <Recent onRun={setRun} />
         </div>

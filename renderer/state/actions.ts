@@ -39,7 +39,10 @@ export async function exportShown(side: Side, format: 'raw' | 'npy'): Promise<vo
     return showMessage('error', `There is nothing to export. ${info[side].reason}`);
 
   const when = at ? `-${side}-${'launch' in at ? at.launch : `op${at.op}`}` : '';
-  const stem = info.title.replace(/[^\p{L}\p{N}_.]+/gu, '_').slice(0, 100);
+  const stem = info.title
+    .replace(/[^\p{L}\p{N}_.]+/gu, '_')
+    .replace(/_$/, '')
+    .slice(0, 100);
   const outputPath = await callDesktop('pickSavePath', {
     suggestedName: `${stem}${when}.${format === 'raw' ? 'bin' : format}`,
   });

@@ -16,12 +16,13 @@ import { type TreeRow, treeRows } from './tree-rows.ts';
 const MOST_BUFFERS = 5000;
 const PAGE_ROWS = 15;
 
-function useLaunchMarks(): LaunchMarks & { changesKnown: boolean } {
+function useLaunchMarks(): LaunchMarks & { changesKnown: boolean; referencesKnown: boolean } {
   const launch = useSelection((selection) => (selection.event ? null : selection.launch));
   const row = useQuery('launches', launch === null ? null : { offset: launch - 1, count: 1 }).data?.rows[0];
   const references = useQuery('references', launch === null ? null : { launch, offset: 0, count: 1 }).data;
   return {
     changesKnown: row?.changed !== null,
+    referencesKnown: !references || references.kernels[0]?.complete === true,
     changed: new Set(row?.changed?.map(({ id }) => id)),
     referenced: new Set(references?.kernels[0]?.symbols.map(({ id }) => id)),
   };
@@ -154,7 +155,12 @@ export function SymbolTree(): ReactNode {
       )}
       {isCapture && rows.length > 0 && (
         <footer className="pane-footer">
-          <Link2 size={12} aria-hidden /> referenced
+          <Link2 size={12} aria-hidden />{' '}
+          {marks.referencesKnown ? (
+            'referenced'
+          ) : (
+            <em title="This kernel may reference symbols that are not marked">not all known</em>
+          )}
           {marks.changesKnown ? (
             <>
               <span className="changed-dot" /> changed

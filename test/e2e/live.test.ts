@@ -1,0 +1,78 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { quote } from 'shlex';
+import { expect, test } from 'vitest';
+import { replayProgram, syntheticProgram } from '../support/replay.ts';
+import { eventually, startApp } from './harness.ts';
+import { runWithoutSymbols } from './scenes.ts';
+
+test('the window follows a running program, stays where it is put, and stops it', async () => {
+  const { page, run, shownLaunch, goToLaunch, button, options } = await startApp();
+  const recorded = async () =>
+    Number(/([\d,]+) launches/.exec(await page.locator('.facts').innerText())?.[1]?.replaceAll(',', ''));
+  await run(syntheticProgram(), '--launches 1000000 --pace 200');
+  await eventually(shownLaunch).toBeGreaterThan(20);
+  const followed = await shownLaunch();
+  await eventually(shownLaunch).toBeGreaterThan(followed + 50);
+  await eventually(() => options('Launches').last().innerText()).toMatch(/^\d+/);
+
+  await goToLaunch(5);
+  await eventually(shownLaunch).toBe(5);
+  const count = await recorded();
+  await eventually(recorded).toBeGreaterThan(count + 50);
+  expect(await shownLaunch()).toBe(5);
+  await button('Follow').click();
+  await eventually(shownLaunch).toBeGreaterThan(count);
+
+  await button('Stop').click();
+  await page.getByText('Ended by SIGTERM', { exact: true }).waitFor();
+  await button('Run again').waitFor();
+});
+
+test('a list of two million launches reaches every row', async () => {
+  const { page, run, launchRows, options, goToLaunch } = await startApp();
+  await run(syntheticProgram(), '--launches 2000000');
+  await page.getByText('Exited with status 0').waitFor({ timeout: 100_000 });
+  const listed = async () => (await launchRows()).map(([index]) => Number(index));
+  const list = page.getByRole('listbox', { name: 'Launches' });
+
+  await goToLaunch(1_234_567);
+  await eventually(listed).toContain(1_234_567);
+  const [top = 0] = await listed();
+  await list.hover();
+  await page.mouse.wheel(0, 3 * 22);
+  await eventually(async () => (await listed())[0]).toBe(top + 3);
+
+  await list.evaluate((element) => element.scrollTo(0, element.scrollHeight));
+  await eventually(async () => (await listed()).at(-1)).toBe(2_000_000);
+  await list.press('Home');
+  await eventually(async () => (await listed())[0]).toBe(1);
+  expect(await options('Launches').count()).toBeLessThan(40);
+});
+
+test('a program without symbols is offered a run with buffers', async () => {
+  const { page, run, button, home } = await startApp();
+  await run(replayProgram(), quote(runWithoutSymbols().saveStream()));
+  await page.getByText(/has no __constant__/).waitFor();
+  await button('Run again with buffers').click();
+  await page.getByText(/no kernel argument led to a buffer/).waitFor();
+  const captures = readdirSync(home, { recursive: true }).filter((name) => String(name).endsWith('.symcap'));
+  expect(captures).toHaveLength(2);
+});
+
+test('a run gets its arguments, folder and environment, and one that cannot work says why', async () => {
+  const { page, run, button, home } = await startApp();
+  await run(join(home, 'missing'));
+  expect(await page.getByRole('alert').innerText()).toMatch(/no program at .*missing/);
+
+  await page.getByLabel('Working folder', { exact: true }).fill(home);
+  await page.getByLabel('Environment').fill('GREETING=<b>hello</b>');
+  const script = 'console.log(process.cwd(), process.env.GREETING, process.argv[1]); process.exit(3)';
+  await run(process.execPath, `-e ${quote(script)} "$HOME *"`);
+  await page.getByText('Exited with status 3').waitFor();
+  await button('Show output').click();
+  await eventually(() => page.locator('.output').innerText()).toBe(`${home} <b>hello</b> $HOME *\n`);
+
+  await page.keyboard.press('Control+w');
+  expect(await page.getByLabel('Environment').inputValue()).toBe('GREETING=<b>hello</b>');
+});
