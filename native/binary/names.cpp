@@ -167,8 +167,8 @@ std::string withoutSignature(std::string_view demangled) {
 
 std::string displayName(std::string_view elfName) {
   const std::string name = demangle(elfName);
-  // These demangle to phrases, such as "vtable for Shape".
-  return elfName.starts_with("_ZT") || elfName.starts_with("_ZG") ? name : withoutSignature(name);
+  // These two demangle to phrases, such as "vtable for Shape".
+  return name == elfName || elfName.starts_with("_ZT") || elfName.starts_with("_ZG") ? name : withoutSignature(name);
 }
 
 bool isCompilerSymbol(std::string_view elfName, std::uint64_t sizeBytes) {

@@ -174,7 +174,8 @@ TypeTable::Node TypeTable::opaque(std::string_view name, std::uint64_t sizeBytes
 std::string TypeTable::qualifiedName(Dwarf_Die type) {
   constexpr std::size_t kMaxQualifiedBytes = 16'000;
   const std::string_view name = textOf(type, DW_AT_name);
-  if (name.empty()) {
+  // Device DWARF numbers the types that have no name.
+  if (name.empty() || (name.starts_with("__C") && name.find_first_not_of("0123456789", 3) == std::string_view::npos)) {
     return "";
   }
   // Device DWARF may have a mangled name and no scopes.
@@ -261,9 +262,12 @@ TypeTable::Node TypeTable::convertEnum(Dwarf_Die type) {
   const std::uint64_t size = byteSizeOf(type);
   std::optional<Dwarf_Die> underlying = typeOf(type);
   const bool isPeeled = underlying && dwarf_peel_type(&*underlying, &*underlying) == 0;
-  const bool isSigned =
-      isSignedEncoding(numberOf(isPeeled ? *underlying : type, DW_AT_encoding).value_or(DW_ATE_signed));
   std::vector<Dwarf_Die> enumerators = childrenOf(type);
+  // Device DWARF does not say whether an enum is signed.
+  const std::optional<std::uint64_t> encoding = numberOf(isPeeled ? *underlying : type, DW_AT_encoding);
+  const bool isSigned = encoding ? isSignedEncoding(*encoding) : std::ranges::any_of(enumerators, [](Dwarf_Die die) {
+    return numberOf(die, DW_AT_const_value).value_or(0) > INT64_MAX;
+  });
   if (integerKind(size, isSigned).empty() || size > 8 || enumerators.size() > kMaxMembers) {
     return opaque(qualifiedName(type), size);
   }
@@ -272,7 +276,8 @@ TypeTable::Node TypeTable::convertEnum(Dwarf_Die type) {
   json.objects("enumerators", enumerators, [&](Dwarf_Die enumerator) {
     const unsigned unusedBits = 64 - size * 8;
     const std::uint64_t bits = numberOf(enumerator, DW_AT_const_value).value_or(0) << unusedBits;
-    json.field("name", textOf(enumerator, DW_AT_name));
+    const std::string name = demangle(textOf(enumerator, DW_AT_name));
+    json.field("name", name.substr(name.rfind(':') + 1));
     json.field("value", isSigned ? std::to_string(static_cast<std::int64_t>(bits) >> unusedBits)
                                  : std::to_string(bits >> unusedBits));
   });

@@ -47,6 +47,7 @@ export class Annotator {
   readonly #processOfContext = new Map<number, number>();
   readonly #images = new Map<number, ImageEntity>();
   readonly #modules = new Map<number, KnownModule>();
+  readonly #kernelNames = new Set<string>();
   readonly #namedAddresses = new Set<string>();
   /** Those whose other modules are worth listing at the end. */
   readonly #imagesToList = new Set<Image>();
@@ -164,6 +165,8 @@ export class Annotator {
   }
 
   async #annotateKernel(kernel: KernelEntity): Promise<void> {
+    const name = displayName(kernel.name);
+    this.#kernelNames.add(name);
     const module = this.#modules.get(kernel.module ?? 0);
     if (!module?.image || module.codeAddress === undefined) return;
     const file = this.#file(module.image.path);
@@ -174,7 +177,7 @@ export class Annotator {
     const { kernels, types } = await file.declarations(request);
     const found = kernels[0];
     if (!found?.source || found.declared.length !== kernel.parameters.length) return;
-    const parameters = await file.parameterNames.complete(displayName(kernel.name), found);
+    const parameters = await file.parameterNames.complete(name, found);
     this.#emit({ t: 'kernelSource', version: 1, kernel: kernel.id, source: found.source, types, parameters });
   }
 
@@ -187,7 +190,13 @@ export class Annotator {
         .catch((error: unknown) => (error instanceof UserError ? [{}] : Promise.reject(error)));
       frames.push(...found.map((frame) => ({ image, address: address.toLowerCase(), ...frame })));
     }
-    this.#emit({ t: 'siteSource', version: 1, site: site.id, frames, userFrame: findUserFrame(frames, pathOf) });
+    this.#emit({
+      t: 'siteSource',
+      version: 1,
+      site: site.id,
+      frames,
+      userFrame: findUserFrame(frames, pathOf, this.#kernelNames),
+    });
   }
 
   async #annotateImage(image: Image): Promise<void> {

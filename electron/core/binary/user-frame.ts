@@ -20,7 +20,9 @@ function isCudaFrame(frame: Frame, imagePath: string): boolean {
 }
 
 /** A launch goes through a generated host function that has the kernel's own name and line. */
-function isKernelStandIn(frame: Frame, callee: Frame | undefined): boolean {
+function isKernelStandIn(frame: Frame, callee: Frame | undefined, kernelNames: ReadonlySet<string>): boolean {
+  // Without debug information, a stub that was inlined leaves no frame.
+  if (!frame.source && kernelNames.has(frame.function ?? '')) return true;
   const launched = STUB.exec(callee?.function ?? '')?.[1];
   if (launched === undefined || frame.function === undefined) return false;
   const plain = (name: string): string => name.replace(/<.*/, '').replace(/.*::/, '');
@@ -29,12 +31,16 @@ function isKernelStandIn(frame: Frame, callee: Frame | undefined): boolean {
 }
 
 /** The index of the innermost frame that is the user's. Frames without a name cannot be told, and are passed over. */
-export function findUserFrame(frames: readonly Frame[], pathOf: (image: number) => string): number | undefined {
+export function findUserFrame(
+  frames: readonly Frame[],
+  pathOf: (image: number) => string,
+  kernelNames: ReadonlySet<string>,
+): number | undefined {
   const index = frames.findIndex(
     (frame, at) =>
       (frame.function !== undefined || frame.source !== undefined) &&
       !isCudaFrame(frame, pathOf(frame.image)) &&
-      !isKernelStandIn(frame, frames[at - 1]),
+      !isKernelStandIn(frame, frames[at - 1], kernelNames),
   );
   // In a stripped program the first frames with names are the C library's, outside `main`.
   const isStartUp = /^(__libc_start|_start$|start_thread$|_*clone3?$)/.test(frames[index]?.function ?? '');
