@@ -49,6 +49,8 @@ export interface OpenDocument {
   /** Never reused, so that an answer cannot come from another file than the one asked about. */
   id: number;
   summary: DocumentSummary;
+  /** The launch to follow: a program queues work far ahead of the GPU, so its newest launch has no values yet. */
+  newestFinishedLaunch: number;
 }
 
 export interface AppState {

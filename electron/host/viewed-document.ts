@@ -23,6 +23,7 @@ export class ViewedDocument {
   readonly api: DocumentApi;
   readonly #context: ViewedDocumentContext;
   #summary: DocumentSummary;
+  #newestFinishedLaunch = 0;
   #typesRestored = false;
   #closed = false;
   #timer: NodeJS.Timeout | undefined;
@@ -51,7 +52,7 @@ export class ViewedDocument {
   }
 
   get state(): OpenDocument {
-    return { id: this.id, summary: this.#summary };
+    return { id: this.id, summary: this.#summary, newestFinishedLaunch: this.#newestFinishedLaunch };
   }
 
   /** Picks up growth now, and goes on doing so until the capture ends. Never rejects. */
@@ -79,8 +80,22 @@ export class ViewedDocument {
     await this.document.refresh();
     this.#summary = await this.document.summary({});
     await this.#restoreTypes().catch(this.#context.onError);
+    await this.#findNewestFinishedLaunch();
     if (this.#summary.revision !== revision || this.#summary.state !== state) this.#context.onChange();
     if (this.#summary.state === 'growing') this.#timer = setTimeout(() => void this.refresh(), REFRESH_INTERVAL_MS);
+  }
+
+  /** Launches finish roughly in order, which is enough for a bisection to find a recent one. */
+  async #findNewestFinishedLaunch(): Promise<void> {
+    const { state, counts } = this.#summary;
+    let finished = state === 'growing' ? this.#newestFinishedLaunch : counts.launches;
+    let pending = counts.launches + 1;
+    for (let launch = counts.launches; pending - finished > 1; launch = Math.floor((finished + pending) / 2)) {
+      const { rows } = await this.document.launches({ offset: launch - 1, count: 1 });
+      if (rows[0]?.status === 'pending') pending = launch;
+      else finished = launch;
+    }
+    this.#newestFinishedLaunch = finished;
   }
 
   async #restoreTypes(): Promise<void> {

@@ -55,7 +55,7 @@ function themeCommand(label: string, theme: Theme): Command {
 
 function toggleFollow(): void {
   select({ follow: !selection().follow });
-  followLaunch(launchCount());
+  followLaunch(app().document?.newestFinishedLaunch ?? 0);
 }
 
 const definitions = {

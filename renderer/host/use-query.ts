@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useEffectEvent, useState } from 'react';
 import type { DocumentMethod, DocumentRequest, DocumentResponses } from '../../electron/api/index.ts';
 import { useDocument } from '../state/app.ts';
 import { callDocument, messageOf } from './client.ts';
@@ -49,4 +49,18 @@ export function useQuery<Method extends DocumentMethod>(
 
   const shown = key === null ? undefined : settled;
   return { data: shown?.data, error: shown?.error, request: shown?.request, stale: key !== null && shown?.key !== key };
+}
+
+const PACED_INTERVAL_MS = 500;
+
+/** The document's revision, a little late: for an overview that is costly to make and changes slowly. */
+export function usePacedRevision(): number {
+  const { revision } = useDocument().summary;
+  const [paced, setPaced] = useState(revision);
+  const catchUp = useEffectEvent(() => setPaced(revision));
+  useEffect(() => {
+    const timer = setInterval(() => catchUp(), PACED_INTERVAL_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return paced;
 }

@@ -1,6 +1,6 @@
 import { ZoomOut } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { Area, CartesianGrid, ComposedChart, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import { Area, CartesianGrid, ComposedChart, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
 import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { select } from '../state/selection.ts';
@@ -64,7 +64,7 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
   const nonFinite = [...new Set(sides.flatMap((side) => line?.[side]?.nonFiniteBuckets ?? []))];
   const markEvery = Math.ceil(nonFinite.length / MOST_NON_FINITE_MARKS);
 
-  const { handlers, dragged } = usePlotDrag([first, last], {
+  const { handlers, draggedPx } = usePlotDrag([first, last], {
     onClick: (x) => select({ element: Math.round(x), view: 'table', changedOnly: false }),
     onRange: (from, to) =>
       setZoom({ firstElement: Math.floor(from), elementCount: Math.ceil(to) - Math.floor(from) + 1 }),
@@ -121,8 +121,8 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
               isAnimationActive={false}
             />
           ))}
-          {dragged && <ReferenceArea x1={dragged[0]} x2={dragged[1]} fill="var(--text)" fillOpacity={0.12} />}
         </ComposedChart>
+        {draggedPx && <i className="plot-range" style={draggedPx} />}
       </div>
     );
   }

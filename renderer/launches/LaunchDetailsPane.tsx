@@ -40,8 +40,8 @@ function Arguments({ launch, list }: { launch: number; list: ArgumentInfo[] }): 
       <tbody>
         {list.map((argument) => (
           <tr key={argument.index}>
-            <td>
-              <button type="button" className="link mono" onClick={() => enterSubject(argument.subject)}>
+            <td className="mono">
+              <button type="button" className="link" onClick={() => enterSubject(argument.subject)}>
                 {argument.name}
               </button>
             </td>

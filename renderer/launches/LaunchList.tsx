@@ -133,11 +133,12 @@ export function LaunchList(): ReactNode {
   const filteredOffset = useQuery('launchOffset', filter && launch !== null ? { launch, filter } : null).data;
   const offset = filter ? (filteredOffset ?? null) : launch && launch - 1;
   // While following, the newest rows are asked for at once; waiting for the scroll would leave the list blank.
-  const newest = { offset: Math.max(0, (offset ?? 0) + 1 - FIRST_WINDOW.count), count: FIRST_WINDOW.count };
+  const newest = { offset: Math.max(0, (offset ?? 0) + 1 - FIRST_WINDOW.count), count: 2 * FIRST_WINDOW.count };
   const { data: page, error } = useQuery('launches', { ...(follow ? newest : scrolledWindow), filter });
   const rowThere = offset === null ? undefined : page?.rows[offset - page.offset];
   const isListed = !filter || !rowThere || rowThere.index === launch;
-  const active = follow && page ? page.offset + page.rows.length - 1 : isListed ? offset : null;
+  const lastFetched = follow && page ? page.offset + page.rows.length - 1 : Number.POSITIVE_INFINITY;
+  const active = isListed && offset !== null ? Math.min(offset, lastFetched) : null;
 
   return (
     <section className="pane launches" aria-label="Launches" style={{ '--digits': Math.max(3, String(total).length) }}>

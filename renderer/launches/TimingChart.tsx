@@ -1,14 +1,14 @@
 import { ZoomOut } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
-import { Area, CartesianGrid, ComposedChart, ReferenceArea, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import { memo, type ReactNode } from 'react';
+import { Area, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { TimingBucket } from '../../electron/api/index.ts';
-import { useQuery } from '../host/use-query.ts';
+import { usePacedRevision, useQuery } from '../host/use-query.ts';
 import { activeFilter, select, selectLaunch, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatDuration } from '../ui/format.ts';
-import { useSize } from '../ui/use-size.ts';
+import { type Size, useSize } from '../ui/use-size.ts';
 
 const BUCKET_WIDTH_PX = 2;
 const LEAST_SEPARATE_BAR_PX = 7;
@@ -53,20 +53,79 @@ function BucketTip({ bucket }: { bucket: TimingBucket | undefined }): ReactNode 
   );
 }
 
+interface BarsProps extends Size {
+  buckets: TimingBucket[];
+  first: number;
+  last: number;
+}
+
+/** Costly to draw, so the selection and the drag are laid over it instead. */
+const Bars = memo(function Bars({ buckets, first, last, widthPx, heightPx }: BarsProps): ReactNode {
+  return (
+    <ComposedChart
+      width={widthPx}
+      height={heightPx}
+      data={pointsOf(buckets, widthPx)}
+      margin={CHART_MARGIN}
+      accessibilityLayer={false}
+    >
+      <CartesianGrid vertical={false} stroke="var(--line)" />
+      <XAxis
+        {...AXIS}
+        dataKey="x"
+        type="number"
+        domain={[first - 0.5, last + 0.5]}
+        ticks={integerTicks(first, last, widthPx)}
+        tickFormatter={formatCount}
+        height={20}
+      />
+      <YAxis
+        {...AXIS}
+        axisLine={false}
+        width={Y_AXIS_WIDTH_PX}
+        tickCount={4}
+        tickFormatter={(ns: number) => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'))}
+      />
+      <Tooltip
+        wrapperStyle={{ zIndex: 1 }}
+        filterNull={false}
+        isAnimationActive={false}
+        cursor={{ stroke: 'var(--muted)' }}
+        content={({ payload }) => <BucketTip bucket={payload[0]?.payload.bucket} />}
+      />
+      <Area
+        dataKey="maxNs"
+        stroke="none"
+        fill="var(--accent)"
+        fillOpacity={0.35}
+        activeDot={false}
+        isAnimationActive={false}
+      />
+      <Area
+        dataKey="meanNs"
+        stroke="none"
+        fill="var(--accent)"
+        fillOpacity={0.55}
+        activeDot={false}
+        isAnimationActive={false}
+      />
+    </ComposedChart>
+  );
+});
+
 export function TimingChart(): ReactNode {
   const [sizeRef, { widthPx, heightPx }] = useSize();
   const launch = useSelection((selection) => selection.launch);
   const range = useSelection((selection) => selection.range);
   const filter = useSelection(activeFilter);
   const buckets = Math.max(1, Math.floor((widthPx - Y_AXIS_WIDTH_PX) / BUCKET_WIDTH_PX));
-  const { data, error } = useQuery('timings', widthPx > 0 ? { buckets, filter, ...range } : null);
-  const points = useMemo(() => pointsOf(data?.buckets ?? [], widthPx), [data, widthPx]);
+  const { data, error } = useQuery('timings', widthPx > 0 ? { buckets, filter, ...range } : null, usePacedRevision());
   const first = data?.buckets[0]?.firstLaunch ?? 1;
   const last = data?.buckets.at(-1)?.lastLaunch ?? 1;
   const domain: [number, number] = [first - 0.5, last + 0.5];
   const clamp = (x: number): number => Math.max(first, Math.min(last, Math.round(x)));
 
-  const { handlers, dragged } = usePlotDrag(domain, {
+  const { handlers, draggedPx } = usePlotDrag(domain, {
     onClick(x) {
       const bucket = data?.buckets.findLast(({ firstLaunch }) => firstLaunch <= clamp(x));
       if (bucket) selectLaunch(bucket.slowestLaunch ?? bucket.firstLaunch);
@@ -85,49 +144,11 @@ export function TimingChart(): ReactNode {
     }
     return (
       <div className="plot" {...handlers}>
-        <ComposedChart width={widthPx} height={heightPx} data={points} margin={CHART_MARGIN} accessibilityLayer={false}>
-          <CartesianGrid vertical={false} stroke="var(--line)" />
-          <XAxis
-            {...AXIS}
-            dataKey="x"
-            type="number"
-            domain={domain}
-            ticks={integerTicks(first, last, widthPx)}
-            tickFormatter={formatCount}
-            height={20}
-          />
-          <YAxis
-            {...AXIS}
-            axisLine={false}
-            width={Y_AXIS_WIDTH_PX}
-            tickCount={4}
-            tickFormatter={(ns: number) => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'))}
-          />
-          <Tooltip
-            filterNull={false}
-            isAnimationActive={false}
-            cursor={{ stroke: 'var(--muted)' }}
-            content={({ payload }) => <BucketTip bucket={payload[0]?.payload.bucket} />}
-          />
-          <Area
-            dataKey="maxNs"
-            stroke="none"
-            fill="var(--accent)"
-            fillOpacity={0.35}
-            activeDot={false}
-            isAnimationActive={false}
-          />
-          <Area
-            dataKey="meanNs"
-            stroke="none"
-            fill="var(--accent)"
-            fillOpacity={0.55}
-            activeDot={false}
-            isAnimationActive={false}
-          />
-          {launch !== null && <ReferenceLine x={launch} stroke="var(--changed)" strokeWidth={2} />}
-          {dragged && <ReferenceArea x1={dragged[0]} x2={dragged[1]} fill="var(--text)" fillOpacity={0.12} />}
-        </ComposedChart>
+        <Bars buckets={data.buckets} first={first} last={last} widthPx={widthPx} heightPx={heightPx} />
+        {launch !== null && launch >= first && launch <= last && (
+          <i className="plot-cursor" style={{ left: xToPlotPx(launch, domain, widthPx) }} />
+        )}
+        {draggedPx && <i className="plot-range" style={draggedPx} />}
       </div>
     );
   }
@@ -141,7 +162,7 @@ export function TimingChart(): ReactNode {
             All launches
           </Button>
         ) : (
-          points.length > 0 && <span className="muted hint">Click to select, drag to zoom</span>
+          Boolean(data?.buckets.length) && <span className="muted hint">Click to select, drag to zoom</span>
         )}
       </div>
     </div>

@@ -24,12 +24,31 @@ export const useApp = create<AppStore>(() => ({
   recordingProblem: null,
 }));
 
-function receive(state: AppState): void {
+function apply(state: AppState): void {
   const { document } = state;
   if (document?.id !== useApp.getState().document?.id)
     resetSelection(state.run !== null && state.run.status !== 'ended');
   useApp.setState({ ...state, connected: true });
-  if (document) followLaunch(document.summary.counts.launches);
+  if (document) followLaunch(document.newestFinishedLaunch);
+}
+
+/** A busy window still catches up this often. */
+const LONGEST_LAG_MS = 500;
+let waiting: AppState | null = null;
+
+/** A growing capture can report faster than a slow machine draws, so its news waits until the window is idle. */
+function receive(state: AppState): void {
+  const isGrowth = state.document?.summary.state === 'growing' && state.document.id === useApp.getState().document?.id;
+  const isScheduled = waiting !== null;
+  waiting = state;
+  if (!isGrowth) applyWaiting();
+  else if (!isScheduled) requestIdleCallback(applyWaiting, { timeout: LONGEST_LAG_MS });
+}
+
+function applyWaiting(): void {
+  const state = waiting;
+  waiting = null;
+  if (state) apply(state);
 }
 
 export function connectToHost(): void {

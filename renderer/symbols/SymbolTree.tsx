@@ -159,7 +159,7 @@ export function SymbolTree(): ReactNode {
           {marks.referencesKnown ? (
             'referenced'
           ) : (
-            <em title="This kernel may reference symbols that are not marked">not all known</em>
+            <em title="This kernel may reference symbols that are not marked">references unknown</em>
           )}
           {marks.changesKnown ? (
             <>

@@ -122,7 +122,7 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
         >
           <div style={{ height: Math.max(geometry.scrollHeightPx, heightPx) }}>
             <div className="list-viewport" style={{ height: heightPx }}>
-              <div style={{ marginTop: Math.round((firstRow - topRow) * ROW_HEIGHT_PX) }}>
+              <div style={{ translate: `0 ${Math.round((firstRow - topRow) * ROW_HEIGHT_PX)}px` }}>
                 {indices.map((index) => {
                   const row = rowAt(index);
                   return (

@@ -17,6 +17,10 @@ export function integerTicks(first: number, last: number, widthPx: number): numb
   return Array.from({ length: Math.floor((last - start) / step) + 1 }, (_, index) => start + index * step);
 }
 
+export function xToPlotPx(x: number, [min, max]: [number, number], widthPx: number): number {
+  return Y_AXIS_WIDTH_PX + ((x - min) / (max - min)) * (widthPx - Y_AXIS_WIDTH_PX - CHART_MARGIN.right);
+}
+
 interface PlotActions {
   onClick: (x: number) => void;
   onRange: (from: number, to: number) => void;
@@ -25,36 +29,35 @@ interface PlotActions {
 interface PlotDrag {
   /** For the element that holds the chart. */
   handlers: DOMAttributes<HTMLElement>;
-  dragged: [number, number] | null;
+  draggedPx: { left: number; width: number } | null;
+}
+
+function pointerToPlotPx({ clientX, currentTarget }: PointerEvent): number {
+  const { left, width } = currentTarget.getBoundingClientRect();
+  return Math.max(Y_AXIS_WIDTH_PX, Math.min(width - CHART_MARGIN.right, clientX - left));
 }
 
 export function usePlotDrag([min, max]: [number, number], { onClick, onRange }: PlotActions): PlotDrag {
-  const [drag, setDrag] = useState<{ startPx: number; from: number; to: number; moved: boolean } | null>(null);
-
-  function pointerToX({ clientX, currentTarget }: PointerEvent): number {
-    const { left, width } = currentTarget.getBoundingClientRect();
-    const share = (clientX - left - Y_AXIS_WIDTH_PX) / (width - Y_AXIS_WIDTH_PX - CHART_MARGIN.right);
-    return min + Math.max(0, Math.min(1, share)) * (max - min);
-  }
-
+  const [drag, setDrag] = useState<{ fromPx: number; toPx: number } | null>(null);
   return {
-    dragged: drag?.moved ? [drag.from, drag.to] : null,
+    draggedPx: drag && { left: Math.min(drag.fromPx, drag.toPx), width: Math.abs(drag.toPx - drag.fromPx) },
     handlers: {
       onPointerDown(event) {
         if (event.button !== 0) return;
         event.currentTarget.setPointerCapture(event.pointerId);
-        setDrag({ startPx: event.clientX, from: pointerToX(event), to: pointerToX(event), moved: false });
+        setDrag({ fromPx: pointerToPlotPx(event), toPx: pointerToPlotPx(event) });
       },
       onPointerMove(event) {
-        if (drag)
-          setDrag({ ...drag, to: pointerToX(event), moved: Math.abs(event.clientX - drag.startPx) >= LEAST_DRAG_PX });
+        if (drag) setDrag({ ...drag, toPx: pointerToPlotPx(event) });
       },
       onPointerUp(event) {
         if (!drag) return;
-        const to = pointerToX(event);
         setDrag(null);
-        if (Math.abs(event.clientX - drag.startPx) < LEAST_DRAG_PX) onClick(drag.from);
-        else onRange(Math.min(drag.from, to), Math.max(drag.from, to));
+        const plotWidthPx = event.currentTarget.clientWidth - Y_AXIS_WIDTH_PX - CHART_MARGIN.right;
+        const plotPxToX = (px: number): number => min + ((px - Y_AXIS_WIDTH_PX) / plotWidthPx) * (max - min);
+        const toPx = pointerToPlotPx(event);
+        if (Math.abs(toPx - drag.fromPx) < LEAST_DRAG_PX) onClick(plotPxToX(drag.fromPx));
+        else onRange(plotPxToX(Math.min(drag.fromPx, toPx)), plotPxToX(Math.max(drag.fromPx, toPx)));
       },
       onPointerCancel: () => setDrag(null),
     },

@@ -4,13 +4,13 @@ import { quote } from 'shlex';
 import { expect, test } from 'vitest';
 import { replayProgram, syntheticProgram } from '../support/replay.ts';
 import { eventually, startApp } from './harness.ts';
-import { runWithoutSymbols } from './scenes.ts';
+import { runAheadOfGpu, runWithoutSymbols } from './scenes.ts';
 
 test('the window follows a running program, stays where it is put, and stops it', async () => {
   const { page, run, shownLaunch, goToLaunch, button, options } = await startApp();
   const recorded = async () =>
     Number(/([\d,]+) launches/.exec(await page.locator('.facts').innerText())?.[1]?.replaceAll(',', ''));
-  await run(syntheticProgram(), '--launches 1000000 --pace 200');
+  await run(syntheticProgram(), '--launches 30000 --pace 200');
   await eventually(shownLaunch).toBeGreaterThan(20);
   const followed = await shownLaunch();
   await eventually(shownLaunch).toBeGreaterThan(followed + 50);
@@ -26,6 +26,16 @@ test('the window follows a running program, stays where it is put, and stops it'
 
   await button('Stop').click();
   await page.getByText('Ended by SIGTERM', { exact: true }).waitFor();
+  await button('Run again').waitFor();
+});
+
+test('following waits for the GPU, rather than showing launches that are only queued', async () => {
+  const { page, run, values, shownLaunch, button } = await startApp();
+  await run(replayProgram(), `${quote(runAheadOfGpu().saveStream())} --hold 60`);
+  await page.getByText('40 launches').waitFor();
+  await eventually(values).toEqual([['counter', '2', '3']]);
+  expect(await shownLaunch()).toBe(3);
+  await button('Stop').click();
   await button('Run again').waitFor();
 });
 

@@ -1,5 +1,5 @@
 // Made-up runs whose values are known, recorded through the real recorder.
-import { AllocKind, OpKind } from '../../electron/core/capture/ops.ts';
+import { AllocKind, OpFlag, OpKind } from '../../electron/core/capture/ops.ts';
 import { f32, hex, i32, Sketch, u32, u64, words64 } from '../support/sketch.ts';
 
 export const GRID_SIDE = 32;
@@ -116,5 +116,20 @@ export function faultingRun() {
 export function runWithoutSymbols() {
   const sketch = new Sketch();
   sketch.launch(sketch.kernel('saxpy'));
+  return sketch;
+}
+
+/** Of 40 launches, the GPU has finished three. Launch n sets `counter` to n. */
+export function runAheadOfGpu() {
+  const sketch = new Sketch();
+  const module = sketch.module({ counter: 4 });
+  const step = sketch.kernel('step', module);
+  let relatedOp = 0;
+  for (let launch = 1; launch <= 40; launch++) {
+    relatedOp =
+      launch <= 3
+        ? sketch.launch(step, { writes: [[module.symbols.counter, u32(launch)]] })
+        : sketch.op(OpKind.Launch, { subject: step.id, set: step.set, flags: OpFlag.SnapshotAfter, relatedOp });
+  }
   return sketch;
 }
