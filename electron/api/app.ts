@@ -1,6 +1,7 @@
 // The methods that are not about one document: opening, running, settings and export.
 import { z } from 'zod';
 import type { DocumentSummary } from './summary.ts';
+import { type JobState, type TaskResponses, type TaskState, taskRequests } from './tasks.ts';
 import { momentSchema, sideSchema, subjectSchema } from './values.ts';
 
 const MAX_TEXT_LENGTH = 131_072;
@@ -55,6 +56,10 @@ export interface OpenDocument {
 
 export interface AppState {
   document: OpenDocument | null;
+  /** The capture that it is compared with. Its id works with every document method. */
+  other: OpenDocument | null;
+  job: JobState | null;
+  tasks: TaskState[];
   /** The run that made the open document. */
   run: RunState | null;
   settings: Settings;
@@ -63,6 +68,7 @@ export interface AppState {
 }
 
 export const appRequests = {
+  ...taskRequests,
   state: z.strictObject({}),
   open: z.strictObject({ path }),
   openExample: z.strictObject({}),
@@ -86,7 +92,7 @@ export const appRequests = {
   }),
 };
 
-export interface AppResponses {
+export interface AppResponses extends TaskResponses {
   state: AppState;
   open: null;
   openExample: null;

@@ -17,6 +17,8 @@ export type MenuEntry = z.infer<typeof menuEntrySchema>;
 
 export const desktopRequests = {
   pickPath: z.strictObject({ purpose: z.enum(['document', 'program', 'folder']) }),
+  /** One file, or the captures of one job. Empty when the user backs out. */
+  pickDocuments: z.strictObject({}),
   /** The dialog asks before it returns a file that exists. */
   pickSavePath: z.strictObject({ suggestedName: label }),
   setMenu: z.strictObject({ entries: z.array(menuEntrySchema).max(256) }),
@@ -24,6 +26,7 @@ export const desktopRequests = {
 
 export interface DesktopResponses {
   pickPath: string | null;
+  pickDocuments: string[];
   pickSavePath: string | null;
   setMenu: null;
 }

@@ -1,6 +1,7 @@
 // The methods for viewing one document: a capture, growing or finished, or a binary.
 // Requests and responses survive JSON, so any transport can carry them.
 import { z } from 'zod';
+import { type AnalysisResponses, analysisRequests } from './analysis.ts';
 import type { Banks } from './banks.ts';
 import type { EventRow, LaunchDetails, LaunchEvents, LaunchRow, TimingSeries } from './launches.ts';
 import type { DocumentSummary } from './summary.ts';
@@ -16,6 +17,8 @@ export const MAX_GRID_SIDE = 1024;
 const natural = z.number().int().nonnegative();
 const rowWindow = { offset: natural, count: natural.max(MAX_WINDOW_ROWS) };
 const value = { subject: subjectSchema, at: momentSchema.optional() };
+/** `difference` also asks for after minus before. */
+const plotted = { ...value, difference: z.boolean().optional() };
 const buckets = natural.min(1).max(MAX_PLOT_BUCKETS);
 const gridSide = natural.min(1).max(MAX_GRID_SIDE);
 
@@ -31,6 +34,7 @@ export type LaunchFilter = z.infer<typeof launchFilterSchema>;
 const filter = launchFilterSchema.optional();
 
 export const documentRequests = {
+  ...analysisRequests,
   summary: z.strictObject({}),
   modules: z.strictObject({ includeHidden: z.boolean().optional() }),
   buffers: z.strictObject(rowWindow),
@@ -49,9 +53,14 @@ export const documentRequests = {
   value: z.strictObject(value),
   valueRows: z.strictObject({ ...value, ...rowWindow, changedOnly: z.boolean().optional() }),
   valueBytes: z.strictObject({ ...value, offsetBytes: natural, sizeBytes: natural.max(MAX_WINDOW_BYTES) }),
-  valueLine: z.strictObject({ ...value, buckets, firstElement: natural.optional(), elementCount: natural.optional() }),
+  valueLine: z.strictObject({
+    ...plotted,
+    buckets,
+    firstElement: natural.optional(),
+    elementCount: natural.optional(),
+  }),
   /** `plane` picks one plane of the last two dimensions, counted in row-major order over the others. */
-  valueGrid: z.strictObject({ ...value, maxRows: gridSide, maxColumns: gridSide, plane: natural.optional() }),
+  valueGrid: z.strictObject({ ...plotted, maxRows: gridSide, maxColumns: gridSide, plane: natural.optional() }),
   /** The nearest op after or before the moment that changed the subject. Without a moment: the first or the last. */
   findChange: z.strictObject({ ...value, direction: z.enum(['next', 'previous']) }),
   /** Give a launch, or a module and perhaps one of its kernels. */
@@ -75,7 +84,7 @@ export const documentRequests = {
   }),
 };
 
-export interface DocumentResponses {
+export interface DocumentResponses extends AnalysisResponses {
   summary: DocumentSummary;
   modules: ModuleInfo[];
   buffers: Page<BufferInfo>;

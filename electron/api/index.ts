@@ -1,10 +1,16 @@
+export * from './analysis.ts';
 export * from './app.ts';
 export type * from './banks.ts';
+export * from './compare.ts';
 export * from './desktop.ts';
 export * from './document.ts';
 export type * from './findings.ts';
+export type * from './history.ts';
 export type * from './launches.ts';
+export type * from './profile.ts';
 export type * from './summary.ts';
 export type * from './symbols.ts';
+export * from './tasks.ts';
+export type * from './timeline.ts';
 export * from './transport.ts';
 export * from './values.ts';

@@ -111,6 +111,8 @@ export interface ValueRow {
   after: string | null;
   /** Null unless both sides are captured. */
   changed: boolean | null;
+  /** After minus before, for a number that changed. */
+  difference?: string;
   beforePointer?: PointerInfo;
   afterPointer?: PointerInfo;
 }
@@ -143,6 +145,8 @@ export interface ValueLine {
   elementsPerBucket: number;
   before: LineSide | null;
   after: LineSide | null;
+  /** When asked for, and both sides are captured. */
+  difference?: LineSide;
 }
 
 export interface GridSide {
@@ -163,6 +167,8 @@ export interface ValueGrid {
   columnsPerCell: number;
   before: GridSide | null;
   after: GridSide | null;
+  /** When asked for, and both sides are captured. A cell holds its difference of the largest magnitude. */
+  difference?: GridSide;
   /** Cells in which an element changed. Null unless both sides are captured. */
   changedCells: number[] | null;
 }

@@ -13,6 +13,10 @@ export function desktopServices(window: BrowserWindow, onCommand: (command: stri
     async pickPath({ purpose }) {
       return (await dialog.showOpenDialog(window, PICKERS[purpose])).filePaths[0] ?? null;
     },
+    async pickDocuments() {
+      const picker: OpenDialogOptions = { ...PICKERS.document, properties: ['openFile', 'multiSelections'] };
+      return (await dialog.showOpenDialog(window, picker)).filePaths;
+    },
     async pickSavePath({ suggestedName }) {
       const { canceled, filePath } = await dialog.showSaveDialog(window, {
         defaultPath: suggestedName,

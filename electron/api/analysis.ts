@@ -1,0 +1,75 @@
+// The document methods that look at the whole run. A binary has no run, and refuses all but `valueStatistics`.
+import { z } from 'zod';
+import type { ChangeMap, HistoryChange, HistorySeries, ValueStatistics } from './history.ts';
+import type { DurationAgainstValue, IdleTime, KernelDetails, Profile, UploadProfile } from './profile.ts';
+import type { Page } from './symbols.ts';
+import type { ChangeMark, OpPlace, TimelineItems, TimelineLanes } from './timeline.ts';
+import { momentSchema, subjectSchema } from './values.ts';
+
+export const MAX_WIDTH_PX = 8192;
+export const MAX_VISIBLE_LANES = 256;
+export const MAX_LISTED_ROWS = 1000;
+
+const natural = z.number().int().nonnegative();
+const width = natural.min(1).max(MAX_WIDTH_PX);
+const listed = natural.max(MAX_LISTED_ROWS);
+const timeWindow = { startNs: z.number(), endNs: z.number() };
+/** Work counts if it starts within the range. Left out, the whole run. */
+const range = z.strictObject(timeWindow).optional();
+const launchRange = { firstLaunch: natural.optional(), lastLaunch: natural.optional() };
+const kernelKey = z.string().max(65_536);
+/** A path through a pointer is followed once, at the moment `at`; that memory is then watched over the run. */
+const watched = { subject: subjectSchema, at: momentSchema.optional() };
+
+export type TimeRange = NonNullable<z.infer<typeof range>>;
+
+export const analysisRequests = {
+  timelineLanes: z.strictObject({}),
+  timelineItems: z.strictObject({ ...timeWindow, widthPx: width, lanes: z.array(natural).max(MAX_VISIBLE_LANES) }),
+  /** Where the subject changed. */
+  timelineMarks: z.strictObject({ ...timeWindow, widthPx: width, ...watched }),
+  /** Where launches and other ops, such as the selected one or those of findings, lie on the timeline. */
+  timelinePlaces: z.strictObject({ moments: z.array(momentSchema).max(MAX_LISTED_ROWS) }),
+  profile: z.strictObject({ range, count: listed }),
+  kernelDetails: z.strictObject({ key: kernelKey, range, bins: width, buckets: width }),
+  idleTime: z.strictObject({ range, count: listed }),
+  /** Copies from the host into each symbol and buffer, the most bytes first. */
+  uploads: z.strictObject({ range, count: listed }),
+  /** The subject is one number: of a symbol, or an argument of the kernel. */
+  durationAgainstValue: z.strictObject({ key: kernelKey, subject: subjectSchema, range, points: listed.min(1) }),
+  valueStatistics: z.strictObject(watched),
+  /** The subject is one number. */
+  historySeries: z.strictObject({ ...watched, ...launchRange, buckets: width }),
+  /** Oldest first. The subject may be anything from one scalar to a whole symbol. */
+  historyChanges: z.strictObject({ ...watched, offset: natural, count: listed }),
+  /** The offset in `historyChanges` of the first change at or after `at`. */
+  historyOffset: z.strictObject({ subject: subjectSchema, at: momentSchema }),
+  changeMap: z.strictObject({ ...launchRange, columns: width, offset: natural, count: natural.max(MAX_VISIBLE_LANES) }),
+};
+
+export interface AnalysisResponses {
+  timelineLanes: TimelineLanes;
+  timelineItems: TimelineItems;
+  timelineMarks: ChangeMark[];
+  timelinePlaces: OpPlace[];
+  profile: Profile;
+  kernelDetails: KernelDetails;
+  idleTime: IdleTime;
+  uploads: UploadProfile[];
+  durationAgainstValue: DurationAgainstValue;
+  valueStatistics: ValueStatistics;
+  historySeries: HistorySeries;
+  historyChanges: Page<HistoryChange>;
+  historyOffset: number;
+  changeMap: ChangeMap;
+}
+
+export type AnalysisMethod = keyof typeof analysisRequests;
+export type AnalysisRequest<Method extends AnalysisMethod> = z.infer<(typeof analysisRequests)[Method]>;
+export type AnalysisApi = {
+  [Method in AnalysisMethod]: (request: AnalysisRequest<Method>) => Promise<AnalysisResponses[Method]>;
+};
+
+export function isAnalysisMethod(name: string): name is AnalysisMethod {
+  return Object.hasOwn(analysisRequests, name);
+}

@@ -1,0 +1,94 @@
+// The app's methods that may take long, and those about more than one capture.
+import { z } from 'zod';
+import { type Comparison, toleranceSchema } from './compare.ts';
+import type { ConditionSearch } from './history.ts';
+import { momentSchema, sideSchema, subjectSchema } from './values.ts';
+
+export const MAX_JOB_CAPTURES = 4096;
+
+const natural = z.number().int().nonnegative();
+const path = z
+  .string()
+  .min(1)
+  .max(131_072)
+  .refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+const document = z.number().int();
+const launchRange = { firstLaunch: natural.optional(), lastLaunch: natural.optional() };
+
+export const valueFormatSchema = z.enum(['raw', 'npy', 'npz', 'csv', 'json', 'c']);
+
+export const exportContentSchema = z.discriminatedUnion('kind', [
+  z.strictObject({
+    kind: z.literal('value'),
+    format: valueFormatSchema,
+    subject: subjectSchema,
+    at: momentSchema.optional(),
+    side: sideSchema,
+  }),
+  /** Every symbol and buffer that was captured at the moment. */
+  z.strictObject({
+    kind: z.literal('all'),
+    format: valueFormatSchema.exclude(['raw', 'npy']),
+    at: momentSchema.optional(),
+    side: sideSchema,
+  }),
+  /** The subject on one side of each launch. */
+  z.strictObject({
+    kind: z.literal('history'),
+    format: valueFormatSchema,
+    subject: subjectSchema,
+    side: sideSchema,
+    ...launchRange,
+  }),
+  /** `trace` is the JSON that Perfetto opens. */
+  z.strictObject({ kind: z.literal('timings'), format: z.enum(['csv', 'trace']), ...launchRange }),
+  z.strictObject({ kind: z.literal('capture'), ...launchRange }),
+]);
+export type ExportContent = z.infer<typeof exportContentSchema>;
+
+export const taskKindSchema = z.enum(['export', 'compare', 'search']);
+export type TaskKind = z.infer<typeof taskKindSchema>;
+
+/** One of each kind runs at a time. A new comparison or search ends the one before; a second export is refused. */
+export interface TaskState {
+  kind: TaskKind;
+  /** From 0 to 1. */
+  fraction: number;
+}
+
+/** Captures that were opened together, in order of rank. */
+export interface JobState {
+  members: { path: string; rank: number | null; host: string; label: string }[];
+  /** The member that is the open document. */
+  current: number;
+}
+
+const placeSchema = z.strictObject({ launch: natural.optional(), subject: subjectSchema.optional() });
+/** A selection. Parts that another capture does not have are left out. */
+export type Place = z.infer<typeof placeSchema>;
+
+export const taskRequests = {
+  exportData: z.strictObject({ document, content: exportContentSchema, outputPath: path, overwrite: z.boolean() }),
+  /** Where a condition such as `params.dt <= 0` first holds. `nonfinite` finds the first NaN or infinity anywhere. */
+  findFirst: z.strictObject({ document, condition: z.string().max(4096), afterLaunch: natural.optional() }),
+  /** Opens a second capture as `AppState.other`, or with null closes it. */
+  compareWith: z.strictObject({ path: path.nullable() }),
+  /** Compares the open document with the other. */
+  compare: z.strictObject({ document, tolerance: toleranceSchema }),
+  cancelTask: z.strictObject({ kind: taskKindSchema }),
+  /** As `open`, for one file or for the captures of one job. */
+  openAll: z.strictObject({ paths: z.array(path).min(1).max(MAX_JOB_CAPTURES) }),
+  /** Makes a member the open document, and answers with the same launch and symbol in it. */
+  switchRank: z.strictObject({ member: natural, place: placeSchema }),
+};
+
+/** The first three answer null when cancelled. */
+export interface TaskResponses {
+  exportData: { sizeBytes: number; notes: string[] } | null;
+  findFirst: ConditionSearch | null;
+  compare: Comparison | null;
+  compareWith: null;
+  cancelTask: null;
+  openAll: null;
+  switchRank: Place;
+}
