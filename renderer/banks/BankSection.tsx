@@ -11,6 +11,10 @@ const ROLE_NAMES: Record<BankRole, string> = {
   other: 'Other',
 };
 
+function nameOf({ name, kind }: BankEntry): string {
+  return name || (kind === 'reserved' ? 'driver’s own' : kind);
+}
+
 function Source({ entry: { source, certainty } }: { entry: BankEntry }): ReactNode {
   if (certainty && certainty.level !== 'exact' && source !== 'binary') {
     return (
@@ -42,7 +46,7 @@ function EntryRow({ entry }: { entry: BankEntry }): ReactNode {
             {entry.name}
           </button>
         ) : (
-          entry.name
+          nameOf(entry)
         )}
       </td>
       <td className="mono muted">{entry.type}</td>
@@ -59,7 +63,10 @@ function EntryRow({ entry }: { entry: BankEntry }): ReactNode {
 export function BankSection({ bank }: { bank: Bank }): ReactNode {
   const name = `Bank ${bank.number}: ${ROLE_NAMES[bank.role]}`;
   const paddingBytes = bank.entries.reduce((sum, entry) => sum + (entry.kind === 'padding' ? entry.sizeBytes : 0), 0);
-  const percent = (sizeBytes: number): string => `${(100 * sizeBytes) / Math.max(1, bank.sizeBytes)}%`;
+  // The driver's part of the parameter bank would dwarf the parameters.
+  const mapped = bank.entries.filter((entry) => entry.kind !== 'reserved');
+  const startBytes = mapped[0]?.offsetBytes ?? 0;
+  const percent = (sizeBytes: number): string => `${(100 * sizeBytes) / Math.max(1, bank.sizeBytes - startBytes)}%`;
   return (
     <section className="bank" aria-label={name}>
       <header>
@@ -72,15 +79,15 @@ export function BankSection({ bank }: { bank: Bank }): ReactNode {
         </span>
         <meter min={0} max={bank.capacityBytes} value={bank.sizeBytes} aria-label="Share of the bank in use" />
       </header>
-      <div className="bank-map" aria-hidden>
-        {bank.entries.map((entry) => (
+      <div className="bank-map" aria-hidden hidden={mapped.length === 0}>
+        {mapped.map((entry) => (
           <span
             key={`${entry.offsetBytes} ${entry.name}`}
             className={entry.kind}
-            style={{ left: percent(entry.offsetBytes), width: percent(entry.sizeBytes) }}
-            title={`${entry.name}: ${formatBytes(entry.sizeBytes)} at ${formatOffset(entry.offsetBytes)}`}
+            style={{ left: percent(entry.offsetBytes - startBytes), width: percent(entry.sizeBytes) }}
+            title={`${nameOf(entry)}: ${formatBytes(entry.sizeBytes)} at ${formatOffset(entry.offsetBytes)}`}
           >
-            <span>{entry.name}</span>
+            <span>{nameOf(entry)}</span>
           </span>
         ))}
       </div>

@@ -1,18 +1,17 @@
 import { ZoomOut } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { Area, CartesianGrid, ComposedChart, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
+import { Area, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { select } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { useSize } from '../ui/use-size.ts';
 import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
 
 const BUCKET_WIDTH_PX = 2;
-const MOST_NON_FINITE_MARKS = 200;
 const COLOURS = { before: 'var(--muted)', after: 'var(--accent)' };
 
 /** Each side is the least and the greatest element of the bucket, so that no spike is lost. */
@@ -62,7 +61,6 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
   const first = line?.firstElement ?? 0;
   const last = first + (line?.elementCount ?? 1) - 1;
   const nonFinite = [...new Set(sides.flatMap((side) => line?.[side]?.nonFiniteBuckets ?? []))];
-  const markEvery = Math.ceil(nonFinite.length / MOST_NON_FINITE_MARKS);
 
   const { handlers, draggedPx } = usePlotDrag([first, last], {
     onClick: (x) => select({ element: Math.round(x), view: 'table', changedOnly: false }),
@@ -84,7 +82,7 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             domain={[first, last]}
             ticks={integerTicks(first, last, widthPx)}
             tickFormatter={formatCount}
-            height={22}
+            height={20}
           />
           <YAxis
             {...AXIS}
@@ -98,16 +96,6 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             cursor={{ stroke: 'var(--muted)' }}
             content={({ payload }) => <PointTip point={payload[0]?.payload} line={line} sides={sides} />}
           />
-          {nonFinite
-            .filter((_, index) => index % markEvery === 0)
-            .map((bucket) => (
-              <ReferenceLine
-                key={bucket}
-                x={first + bucket * line.elementsPerBucket}
-                stroke="var(--non-finite)"
-                strokeWidth={2}
-              />
-            ))}
           {sides.map((side) => (
             <Area
               key={side}
@@ -122,6 +110,13 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             />
           ))}
         </ComposedChart>
+        {nonFinite.map((bucket) => (
+          <i
+            key={bucket}
+            className="plot-cursor non-finite"
+            style={{ left: xToPlotPx(first + bucket * line.elementsPerBucket, [first, last], widthPx) }}
+          />
+        ))}
         {draggedPx && <i className="plot-range" style={draggedPx} />}
       </div>
     );

@@ -10,20 +10,7 @@ import { Button } from '../ui/Button.tsx';
 import { Unanswered } from '../ui/Empty.tsx';
 import { plural } from '../ui/format.ts';
 
-const COMMON_TYPES = [
-  'float',
-  'double',
-  'int',
-  'unsigned',
-  'int64_t',
-  'uint8_t',
-  '__half',
-  '__nv_bfloat16',
-  'float2',
-  'float3',
-  'float4',
-  'void*',
-];
+const COMMON_TYPES = ['float', 'double', 'int', 'unsigned', 'int64_t', 'uint8_t', '__half', 'float4', 'void*'];
 
 const ORIGINS = {
   dwarf: 'from the program’s debug information',

@@ -86,3 +86,24 @@ test('a run gets its arguments, folder and environment, and one that cannot work
   await page.keyboard.press('Control+w');
   expect(await page.getByLabel('Environment').inputValue()).toBe('GREETING=<b>hello</b>');
 });
+
+test('a recording outlives a crash of the renderer', async () => {
+  const { page, run, electron, shownLaunch } = await startApp();
+  await run(syntheticProgram(), '--launches 600 --pace 100');
+  await eventually(shownLaunch).toBeGreaterThan(0);
+  await page.getByText('Recording', { exact: true }).waitFor();
+  await electron.evaluate(({ BrowserWindow }) => {
+    const contents = BrowserWindow.getAllWindows()[0]?.webContents;
+    const reloaded = new Promise((resolve) => contents?.once('did-finish-load', () => resolve(null)));
+    contents?.forcefullyCrashRenderer();
+    return reloaded;
+  });
+  // Playwright does not follow a page through a crash.
+  const toolbar = () =>
+    electron.evaluate(({ BrowserWindow }) =>
+      BrowserWindow.getAllWindows()[0]?.webContents.executeJavaScript(
+        "document.querySelector('.toolbar')?.textContent",
+      ),
+    );
+  await eventually(toolbar).toMatch(/Exited with status 0.*600 launches/);
+});
