@@ -1,5 +1,13 @@
 // Which scalars differ between two sides. Only counts are kept, so a wholly changed 256 MiB symbol costs no memory.
-import { type Bits, type DataType, isLeaf, leafCount, type Place, placeSizeBytes } from '../types/index.ts';
+import {
+  type Bits,
+  type DataType,
+  isLeaf,
+  leafCount,
+  type Place,
+  placeSizeBytes,
+  type Selection,
+} from '../types/index.ts';
 import { isContiguous, type PackedSide } from './packed-side.ts';
 import type { Source } from './source.ts';
 
@@ -67,6 +75,28 @@ function forEachChangedRow(root: DataType, chunk: Chunk, visit: (row: number) =>
   walk(root, 0, 0);
 }
 
+function countChanges({ type, element }: Selection, chunk: Chunk): { rows: number; bytes: number } {
+  const { before, after } = chunk;
+  const sizeBytes = chunk.endBytes - chunk.offsetBytes;
+  let rows = 0;
+  let bytes = 0;
+  // Arrays of 4-byte numbers are most of what is large, and compare a word at a time.
+  if (isLeaf(element) && element.sizeBytes === 4 && (before.byteOffset | after.byteOffset) % 4 === 0) {
+    const old = new Int32Array(before.buffer, before.byteOffset, sizeBytes / 4);
+    const fresh = new Int32Array(after.buffer, after.byteOffset, sizeBytes / 4);
+    for (let word = 0; word < old.length; word++) {
+      const bits = (old[word] as number) ^ (fresh[word] as number);
+      if (bits === 0) continue;
+      rows++;
+      bytes += (bits & 0xff ? 1 : 0) + (bits & 0xff00 ? 1 : 0) + (bits & 0xff0000 ? 1 : 0) + (bits >>> 24 ? 1 : 0);
+    }
+    return { rows, bytes };
+  }
+  forEachChangedRow(type, chunk, () => rows++);
+  for (let at = 0; at < sizeBytes; at++) if (before[at] !== after[at]) bytes++;
+  return { rows, bytes };
+}
+
 export class ChangedRows {
   readonly #source: Source;
   readonly #before: PackedSide;
@@ -79,7 +109,8 @@ export class ChangedRows {
     this.#before = before;
     this.#after = after;
     this.#type = before.selection.type;
-    this.#overhangBytes = largestLeafBytes(this.#type);
+    const { element } = before.selection;
+    this.#overhangBytes = CHUNK_BYTES % element.sizeBytes === 0 ? 0 : largestLeafBytes(element);
   }
 
   /** Undefined unless both sides are captured. */
@@ -90,13 +121,10 @@ export class ChangedRows {
       const chunk = await this.#read(offsetBytes);
       if (!chunk) return undefined;
       const isSame = Buffer.compare(chunk.before, chunk.after) === 0;
-      let rows = 0;
-      if (!isSame) forEachChangedRow(this.#type, chunk, () => rows++);
-      for (let at = 0; !isSame && at < chunk.endBytes - offsetBytes; at++) {
-        if (chunk.before[at] !== chunk.after[at]) counts.bytes++;
-      }
+      const { rows, bytes } = isSame ? { rows: 0, bytes: 0 } : countChanges(this.#before.selection, chunk);
       if (rows > 0) counts.chunks.push({ offsetBytes, rows });
       counts.rows += rows;
+      counts.bytes += bytes;
       offsetBytes = isSame ? this.#nextChunk(chunk.endBytes) : chunk.endBytes;
     }
     return counts;
@@ -134,7 +162,7 @@ export class ChangedRows {
     const range = { offsetBytes: startBytes + offsetBytes, sizeBytes: totalBytes - offsetBytes };
     const difference = this.#source.firstDifference(before.reading, after.reading, range);
     if (difference === undefined) return totalBytes;
-    const leafStart = Math.max(offsetBytes, difference - startBytes - this.#overhangBytes + 1);
+    const leafStart = Math.max(offsetBytes, difference - startBytes - this.#overhangBytes);
     return leafStart - (leafStart % CHUNK_BYTES);
   }
 

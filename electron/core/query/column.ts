@@ -3,11 +3,12 @@ const MAX_UINT32 = 0xffff_ffff;
 /** A growing array of whole numbers that starts at index `base`. Unset cells read 0. */
 export class Column {
   readonly #base: number;
-  #cells: Uint32Array | Float64Array = new Uint32Array(4);
+  #cells: Uint32Array | Float64Array;
   #length = 0;
 
-  constructor(base = 0) {
+  constructor(base = 0, capacity = 4) {
     this.#base = base;
+    this.#cells = new Uint32Array(capacity);
   }
 
   get length(): number {

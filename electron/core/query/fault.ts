@@ -53,6 +53,7 @@ function death(run: Run, context: number, process: number): Fault | undefined {
   // A process that was left running, or that is cut off with the file, did not die.
   if (!complete || !end || (end.signal === undefined && end.exitCode === undefined) || run.ops.endOf.has(context))
     return undefined;
+  if (end.signal === undefined && run.flights.unfinished().next().done) return undefined;
   const work = unfinishedWork(run, context, (run.endOfProcess(process) ?? run.ops.lastOp) + 1);
   const lacksSnapshot = work.candidates.some((op) => takesSnapshots(run.ops.laneOf(op)));
   if (end.signal === undefined) return lacksSnapshot ? { context, ...work } : undefined;

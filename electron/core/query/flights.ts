@@ -22,9 +22,9 @@ export class Flights {
 
   constructor(ops: OpIndex) {
     this.#ops = ops;
-    this.#ownBefore = new Column(ops.firstOp);
-    this.#after = new Column(ops.firstOp);
-    this.#stepStart = new Column(ops.reader.firstStep);
+    this.#ownBefore = ops.newOpColumn();
+    this.#after = ops.newOpColumn();
+    this.#stepStart = new Column(ops.reader.firstStep, ops.reader.lastStep - ops.reader.firstStep + 1);
     this.#lastStep = ops.reader.firstStep - 1;
     ops.observe((op, lane) => {
       const run = this.#runOf(op);

@@ -10,18 +10,24 @@ import { isCaptured, judge } from './verdict.ts';
 /** Beyond this many steps a launch, looking up each launch is cheaper than listing every change in the span. */
 const DENSE_STEPS_PER_LAUNCH = 64;
 
+const MAX_KNOWN_LAUNCHES = 20_000;
+
 export class LaunchChanges {
   readonly #view: CaptureView;
+  readonly #known: Map<number, number[]>;
   readonly #fromStep: number;
   readonly #toStep: number;
   readonly #isDense: boolean;
   readonly #stepsByRegion = new Map<number, Float64Array>();
   readonly #quietByRegion = new Map<number, { untilOp: number; isKnown: boolean }>();
 
-  /** `ops` are the launches that will be asked about, in that order, ascending. */
-  constructor(view: CaptureView, ops: readonly number[]) {
+  /** `launchOps` are the launches that will be asked about, in that order, ascending. */
+  constructor(view: CaptureView, launchOps: readonly number[]) {
     this.#view = view;
     const { flights } = view.run;
+    if (view.knownChanges.size > MAX_KNOWN_LAUNCHES) view.knownChanges.clear();
+    this.#known = view.knownChanges;
+    const ops = launchOps.filter((op) => !this.#known.has(op));
     this.#fromStep = ops.reduce((first, op) => Math.min(first, flights.before(op) || first), Number.POSITIVE_INFINITY);
     this.#toStep = ops.reduce((last, op) => Math.max(last, flights.after(op)), 0);
     this.#isDense = this.#toStep - this.#fromStep <= ops.length * DENSE_STEPS_PER_LAUNCH;
@@ -39,7 +45,9 @@ export class LaunchChanges {
         return this.#regionsOfModule(lane.subject).every((id) => this.#isQuiet(id, op)) ? [] : null;
       const [before, after] = [run.flights.before(op), run.flights.after(op)];
       if (!run.flights.isSound(before) || !run.flights.isSound(after)) return null;
-      return (run.reader.entity('set', lane.set)?.regions ?? []).filter((id) => this.#changed(id, before, after));
+      return getOrInsert(this.#known, op, () =>
+        (run.reader.entity('set', lane.set)?.regions ?? []).filter((id) => this.#changed(id, before, after)),
+      );
     } catch (error) {
       if (error instanceof MissingDataError) return null;
       throw error;

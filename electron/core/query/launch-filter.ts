@@ -73,12 +73,20 @@ export class LaunchFilters {
     const region = run.reader.entity('region', catalog.holder(id).id);
     if (!region) return () => false;
     const { roles } = values.history(region);
-    const steps = new Column();
-    for (const step of run.reader.changeSteps(id)) steps.push(step);
+    const { flights, reader } = run;
+    const base = reader.firstStep - 1;
+    const changesThrough = new Uint32Array(reader.lastStep - base + 1);
+    for (const step of reader.changeSteps(id)) changesThrough[step - base] = 1;
+    for (let at = 1; at < changesThrough.length; at++)
+      (changesThrough[at] as number) += changesThrough[at - 1] as number;
     return (op) => {
-      const before = run.flights.before(op);
+      const before = flights.before(op);
+      const after = flights.after(op);
       return (
-        roles.covers(op) && before !== 0 && steps.countBelow(run.flights.after(op) + 1) > steps.countBelow(before + 1)
+        before !== 0 &&
+        after > before &&
+        roles.covers(op) &&
+        changesThrough[after - base] !== changesThrough[before - base]
       );
     };
   }

@@ -35,10 +35,15 @@ export class OpIndex {
     this.reader = reader;
     this.firstOp = reader.firstOp;
     this.lastOp = reader.firstOp - 1;
-    this.launchOps = new Column(reader.firstLaunch);
-    this.#laneIds = new Column(this.firstOp);
-    this.#chains = new Column(this.firstOp);
+    this.launchOps = new Column(reader.firstLaunch, reader.lastLaunch - reader.firstLaunch + 1);
+    this.#laneIds = this.newOpColumn();
+    this.#chains = this.newOpColumn();
     if (this.firstOp > 1) this.lanes.unreadable.ops.push(this.firstOp - 1);
+  }
+
+  /** With a cell for each op. */
+  newOpColumn(): Column {
+    return new Column(this.firstOp, this.reader.lastOp - this.firstOp + 1);
   }
 
   /** Call before the first `update`. */

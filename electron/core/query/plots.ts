@@ -107,15 +107,29 @@ class GridSums {
   add({ first, numbers }: Chunk): void {
     // Dividing first keeps a sum of huge doubles from overflowing into an infinity that is not there.
     const share = 1 / (this.#layout.rowsPerCell * this.#layout.columnsPerCell);
-    for (let i = 0; i < numbers.length; i++) {
-      const value = numbers[i] as number;
-      const cell = cellOf(this.#layout, first + i);
-      (this.#means[cell] as number) += value * share;
-      (this.#counts[cell] as number) += share;
-      if (!Number.isFinite(value)) continue;
-      if (value < this.#min) this.#min = value;
-      if (value > this.#max) this.#max = value;
+    const { sourceColumns, columnsPerCell } = this.#layout;
+    let min = this.#min;
+    let max = this.#max;
+    for (let start = 0; start < numbers.length; ) {
+      const column = (first + start) % sourceColumns;
+      const end = Math.min(
+        numbers.length,
+        start + Math.min(columnsPerCell - (column % columnsPerCell), sourceColumns - column),
+      );
+      let sum = 0;
+      for (let i = start; i < end; i++) {
+        const value = numbers[i] as number;
+        sum += value * share;
+        if (value < min && value > Number.NEGATIVE_INFINITY) min = value;
+        if (value > max && value < Number.POSITIVE_INFINITY) max = value;
+      }
+      const cell = cellOf(this.#layout, first + start);
+      (this.#means[cell] as number) += sum;
+      (this.#counts[cell] as number) += (end - start) * share;
+      start = end;
     }
+    this.#min = min;
+    this.#max = max;
   }
 
   finish(): GridSide {

@@ -2,7 +2,7 @@
 // waits, events, host waits and graphs. How the work happened to be timed plays no part.
 import { OpFlag, OpKind, SyncKind } from '../capture/ops.ts';
 import type { OpColumns } from '../capture/reader.ts';
-import { Column } from './column.ts';
+import { Column, getOrInsert } from './column.ts';
 import { hasFlag, isTransfer, type Lane } from './lanes.ts';
 import { detailWord, type OpIndex } from './op-index.ts';
 
@@ -12,6 +12,8 @@ export interface Position {
   context: number;
   stream: number;
 }
+
+const MISSES_BEFORE_LEAP = 32;
 
 const Edge = {
   HostWaitsForContext: 1,
@@ -55,6 +57,11 @@ class Frontier {
     if (kind !== 'nonBlocking') note(this.#beforeLegacy, context);
   }
 
+  /** The streams that follow the first op, unless some may do so without being named. */
+  get namedStreams(): Iterable<number> | undefined {
+    return this.#wholeContexts.size + this.#beforeLegacy.size === 0 ? this.#streams.keys() : undefined;
+  }
+
   /** Whether work at the position, or for stream 0 a wait on the whole context, follows the first op. */
   holds(op: number, context: number, stream: number): boolean {
     if (stream === 0) return heldBy(this.#touched, context, op);
@@ -84,6 +91,9 @@ export class StreamOrder {
   readonly #edgeEvents = new Column();
   /** A Sync is recorded when its wait ends, and covers only the work that was queued when it began. */
   readonly #edgeBeginnings = new Column();
+  /** Edge numbers, so that a scan can leap over other streams' edges. Stream 0 has those of whole contexts. */
+  readonly #edgesByStream = new Map<number, Column>();
+  readonly #lastWaitByEvent = new Map<number, number>();
   /** The legacy stream that the previous op was on, if it was. */
   #previousLegacyStream = 0;
 
@@ -142,6 +152,7 @@ export class StreamOrder {
     };
     if (reachesGoalFrom(first)) return true;
     const endEdge = this.#edgeOps.countBelow(endOp);
+    let misses = 0;
     // From the op itself: a copy that the host waits for is its own edge.
     for (let edge = this.#edgeOps.countBelow(first.op); edge < endEdge; edge++) {
       const op = this.#edgeOps.get(edge);
@@ -155,6 +166,7 @@ export class StreamOrder {
           : frontier.holds(asOfOp, context, kind === Edge.HostWaitsForContext ? 0 : stream);
       if (!follows) {
         if (kind === Edge.Record && frontier.events.has(event) && ops.succeeded(op)) frontier.events.delete(event);
+        if (++misses % MISSES_BEFORE_LEAP === 0) edge = this.#nextRelevantEdge(frontier, edge + 1) - 1;
         continue;
       }
       if ((kind !== Edge.LegacyWork && !ops.succeeded(op)) || (programOnly && flags & OpFlag.ByAgent)) continue;
@@ -163,6 +175,22 @@ export class StreamOrder {
       else if (reachesGoalFrom({ op, context, stream })) return true;
     }
     return false;
+  }
+
+  #nextRelevantEdge(frontier: Frontier, fromEdge: number): number {
+    const streams = frontier.namedStreams;
+    for (const event of frontier.events.keys()) {
+      if ((this.#lastWaitByEvent.get(event) ?? -1) >= fromEdge) return fromEdge;
+      frontier.events.delete(event);
+    }
+    if (!streams) return fromEdge;
+    let next = this.#edgeOps.length;
+    for (const stream of [0, ...streams]) {
+      const edges = this.#edgesByStream.get(stream);
+      const at = edges?.countBelow(fromEdge) ?? 0;
+      if (edges && at < edges.length) next = Math.min(next, edges.get(at));
+    }
+    return next;
   }
 
   #add(op: number, lane: Lane, block: OpColumns, row: number): void {
@@ -188,6 +216,12 @@ export class StreamOrder {
   }
 
   #push(op: number, kind: number, event = 0, beganAtOp = op): void {
+    const edge = this.#edgeOps.length;
+    if (kind === Edge.Wait || kind === Edge.HostWaitsForEvent) this.#lastWaitByEvent.set(event, edge);
+    else {
+      const stream = kind === Edge.HostWaitsForContext ? 0 : this.#ops.laneOf(op).stream;
+      getOrInsert(this.#edgesByStream, stream, () => new Column()).push(edge);
+    }
     this.#edgeBeginnings.push(beganAtOp);
     this.#edgeOps.push(op);
     this.#edgeKinds.push(kind);

@@ -55,7 +55,7 @@ export class ValueView {
   async info(): Promise<ValueInfo> {
     const { title, origin, selection } = this.target;
     const { type, element, shape } = selection;
-    const probe = { offsetBytes: 0, sizeBytes: Math.min(type.sizeBytes, PROBED_BYTES) };
+    const probe = { offsetBytes: 0, sizeBytes: type.sizeBytes <= PROBED_BYTES ? type.sizeBytes : ROW_READ_BYTES };
     for (const side of new Set([this.before, this.after])) await side.read(probe);
     const counts = await this.#changeCounts();
     const { holder, baseBytes, reading } = this.after.located.holder ? this.after.located : this.before.located;

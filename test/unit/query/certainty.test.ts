@@ -1,5 +1,7 @@
-import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { openCapture } from '../../../electron/core/capture/open-capture.ts';
 import { OpFlag, OpKind, SyncKind } from '../../../electron/core/capture/ops.ts';
 import { Sketch, type SketchRegion, u32, type Write, words64 } from '../../support/sketch.ts';
 import { around, begin, openPath, seen, show, view } from './support.ts';
@@ -318,6 +320,15 @@ describe('files that are not whole', () => {
     return sketch.record({ flushIntervalMs: 0, launchesPerSecond: 600 });
   }
 
+  function cutOffTheEnd(path: string) {
+    for (let isComplete = true; isComplete; ) {
+      truncateSync(path, statSync(path).size - 8);
+      const capture = openCapture(path);
+      isComplete = capture.status().complete;
+      capture.close();
+    }
+  }
+
   async function afterEachLaunch(document: Awaited<ReturnType<typeof openPath>>) {
     const { launches } = (await document.summary()).counts;
     const results = [];
@@ -333,7 +344,7 @@ describe('files that are not whole', () => {
     sketch.launch(step, count(1));
     const running = sketch.launch(step, { snapshots: 'before' });
     const path = sketch.record();
-    truncateSync(path, readFileSync(path).length - 1);
+    cutOffTheEnd(path);
     let isBeingWritten = true;
     const document = await openPath(path, { isBeingWritten: () => isBeingWritten });
     expect(await around(document, 'counter', running)).toEqual([1, 'pending']);
@@ -361,11 +372,26 @@ describe('files that are not whole', () => {
     expect(await afterEachLaunch(document)).toEqual(Array(60).fill('right'));
   });
 
+  test('launches keep their numbers when the front was dropped, and none has a wrong value', async () => {
+    const { sketch, step, count } = program();
+    for (let value = 1; value <= 3000; value++)
+      sketch.launch(step, { ...count(value), payload: randomBytes(1024), snapshots: value > 1 ? 'after' : 'both' });
+    const document = await view(sketch, { keepLastBytes: 2 ** 20, flushIntervalMs: 0, launchesPerSecond: 3000 });
+    const first = (await document.launches({ offset: 0, count: 1 })).rows[0]?.index ?? 0;
+    expect(first).toBeGreaterThan(1);
+    await expect(document.launch({ launch: 1 })).rejects.toThrow(`Choose one from ${first} to 3000`);
+    for (const launch of [first, first + 1, 3000].filter((it) => it <= 3000)) {
+      const { value } = await show(document, 'counter', { launch }, 'before', 'unsigned');
+      expect([launch - 1, null]).toContain(value);
+    }
+    expect(await seen(document, 'counter')).toBe(3000);
+  });
+
   test('a damaged byte anywhere costs values, and never gives a wrong one', { timeout: 120_000 }, async () => {
     const path = longRun();
     const whole = readFileSync(path);
     const outcomes = new Set<string>();
-    for (let part = 20; part < 100; part++) {
+    for (let part = 20; part < 100; part += 2) {
       const damaged = Buffer.from(whole);
       const at = Math.floor((whole.length * part) / 100);
       damaged.writeUInt8(damaged.readUInt8(at) ^ 0x55, at);

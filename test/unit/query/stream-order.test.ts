@@ -86,6 +86,21 @@ test.each<[string, boolean, (p: Program) => unknown]>([
   expect(p.order().areOrdered(first, second)).toBe(expected);
 });
 
+test.each<[string, boolean, (p: Program) => unknown, (p: Program) => unknown]>([
+  ['an event recorded before it', true, (p) => p.record('free'), (p) => p.wait('otherFree')],
+  ['an event recorded after it', true, () => {}, (p) => [p.record('free'), p.wait('otherFree')]],
+  ['a host wait after it', true, () => {}, (p) => p.sync('all')],
+  ['an event that nothing waits for', false, (p) => p.record('free'), () => {}],
+])('across much ordering on other streams, %s: ordered is %s', (_, expected, before, after) => {
+  const p = program();
+  const first = p.launch('free');
+  before(p);
+  for (let round = 0; round < 200; round++) p.sync('perThread');
+  after(p);
+  const second = p.launch('otherFree');
+  expect(p.order().areOrdered(first, second)).toBe(expected);
+});
+
 test('legacy work orders two blocking streams', () => {
   const { launch, order } = program();
   const [early, , , between, , late] = [
