@@ -59,6 +59,14 @@ export const entitySchemas = {
     process: id,
     ranges: z.array(z.tuple([address, address, z.enum(['heap', 'stack', 'file', 'anonymous'])])),
   }),
+  standIn: z.object({ t: z.literal('standIn'), symbol: id, address, readOnly: z.boolean() }),
+  standInBytes: z.object({
+    t: z.literal('standInBytes'),
+    symbol: id,
+    offsetBytes: count,
+    bytes: z.string(),
+    initialBytes: z.string(),
+  }),
   module: z.object({
     t: z.literal('module'),
     id,
@@ -122,6 +130,7 @@ export const entitySchemas = {
         direction: z.union([z.number(), z.string()]),
         name: z.string(),
         module: z.union([id, address]),
+        architectures: z.array(z.string()),
       })
       .partial()
       .default({}),

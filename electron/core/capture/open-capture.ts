@@ -20,6 +20,7 @@ import {
   type Timing,
 } from './reader.ts';
 import { RegionHistory } from './region-history.ts';
+import { droppedError } from './row-blocks.ts';
 import { StepTable } from './step-table.ts';
 import { TimingTable } from './timing-table.ts';
 import { TrackIndex } from './tracks.ts';
@@ -230,7 +231,9 @@ class Capture implements CaptureReader {
   }
 
   stepOf(op: number, side: Side): Step | undefined {
-    return this.#tables.steps.ofOp(op, side);
+    const step = this.#tables.steps.ofOp(op, side);
+    if (!step && op >= 1 && op < this.firstOp) throw droppedError('That snapshot');
+    return step;
   }
 
   stepsOfOps(firstOp: number, count: number): { before: Float64Array; after: Float64Array } {

@@ -6,6 +6,8 @@ import type { BlockCache } from './block-cache.ts';
 import { type Block, Cursor, expect, PAGE_BYTES } from './format.ts';
 import { firstIndexWhere, type KeyRange, RangeIndex } from './range-index.ts';
 
+const MAX_TRACKS = 2 ** 16;
+
 export interface Track {
   region: number;
   page: number;
@@ -72,7 +74,7 @@ function decodeTracks(payload: Uint8Array): Track[] {
     const dataBytes = cursor.varint();
     const previous = tracks.at(-1);
     expect(!previous || (previous.region - region || previous.page - page) <= 0, 'its pages are out of order');
-    expect(keyCode <= PAGE_BYTES + 1 && tracks.length < 2 ** 16, 'it has too many pages, or one too large');
+    expect(keyCode <= PAGE_BYTES + 1 && tracks.length < MAX_TRACKS, 'it has too many pages, or one too large');
     const key = keyCode === 0 ? undefined : cursor.bytes(keyCode - 1);
     const track = { region, page, firstSlot, key, runs: cursor.bytes(runBytes), data: cursor.bytes(dataBytes) };
     for (const run = new RunCursor(track); run.next(); ) {
@@ -97,6 +99,7 @@ export class TrackIndex {
       const firstPage = summary.varint();
       const lastPage = firstPage + summary.varint();
       const least = summary.varint();
+      expect(lastPage - firstPage < MAX_TRACKS, 'it has too many pages');
       const groups = this.#byRegion.get(region) ?? new RangeIndex();
       this.#byRegion.set(region, groups);
       groups.add({ block, region, firstPage, lastPage, least, greatest: least + summary.varint() });

@@ -199,6 +199,9 @@ class ActiveRecording implements Recording {
       await setTimeout(intervalMs);
       done = isDone();
       this.#tail?.poll();
+      const { error } = this.#recorder.status();
+      if (error && !done)
+        this.#notice({ code: 'writeFailed', message: `The capture ends here (${error}). The program runs on.` });
       for (const json of this.#recorder.takeEntities()) {
         const entity = parseEntity(json);
         if (entity?.t === 'notice') this.#notice(entity);

@@ -7,6 +7,7 @@ namespace symscope::capture {
 namespace {
 
 constexpr std::size_t kMaxQueuedBytes = 24 * kTargetBlockBytes;
+constexpr std::size_t kMaxQueuedOpBytes = 16 * kTargetBlockBytes;
 constexpr std::size_t kMaxPendingChangeBytes = 8 * kTargetBlockBytes;
 
 Block textBlock(BlockType type, std::string_view text) {
@@ -28,6 +29,9 @@ std::size_t queueBytesFor(std::uint64_t keepLastBytes) {
 CaptureWriter::CaptureWriter(CaptureOptions options)
     : writer_(std::move(options.file), std::move(options.path), queueBytesFor(options.keepLastBytes)),
       originNs_(options.originNs), keepLastBytes_(options.keepLastBytes) {
+  if (keepLastBytes_ != 0) {
+    queued_.emplace(std::min<std::uint64_t>(keepLastBytes_, kMaxQueuedOpBytes));
+  }
   writer_.write(textBlock(BlockType::Start, options.startJson));
 }
 
@@ -52,6 +56,9 @@ std::uint64_t CaptureWriter::addOp(std::uint32_t connection, wire::Op op, std::s
   op.hostNs -= originNs_;
   latestNs_ = std::max(latestNs_, static_cast<std::int64_t>(op.hostNs));
   const std::uint64_t index = ops_.add(connection, op, payload);
+  if (queued_) {
+    queued_->addOp(connection, op, payload);
+  }
   if (ops_.full()) {
     flush();
   }
@@ -60,6 +67,9 @@ std::uint64_t CaptureWriter::addOp(std::uint32_t connection, wire::Op op, std::s
 
 std::uint64_t CaptureWriter::addStep(const Step& step) {
   const std::uint64_t index = steps_.add(step);
+  if (queued_) {
+    queued_->forgetThrough(step.op);
+  }
   if (steps_.full()) {
     flush();
   }
@@ -70,6 +80,9 @@ void CaptureWriter::addTiming(wire::Timing timing) {
   timing.startNs -= originNs_;
   latestNs_ = std::max(latestNs_, static_cast<std::int64_t>(timing.startNs + timing.durationNs));
   timings_.add(timing);
+  if (queued_) {
+    queued_->addTiming(timing);
+  }
   if (timings_.full()) {
     flush();
   }
@@ -87,14 +100,14 @@ void CaptureWriter::flush() {
   if (!ops_.empty()) {
     writer_.write(ops_.take());
   }
-  flushChanges();
+  changes_.takeBlocks([this](Block block) { writer_.write(std::move(block)); });
   if (!steps_.empty()) {
     writer_.write(steps_.take());
   }
   if (!timings_.empty()) {
     writer_.write(timings_.take());
   }
-  if (keepLastBytes_ != 0 && writer_.bytesSinceRotation() >= keepLastBytes_ / 2) {
+  if (queued_ && writer_.bytesSinceRotation() >= keepLastBytes_ / 2) {
     rotate();
   }
 }
@@ -110,16 +123,11 @@ void CaptureWriter::flushEntities() {
   }
 }
 
-void CaptureWriter::flushChanges() {
-  changes_.takeBlocks([this](Block block) { writer_.write(std::move(block)); });
-}
-
 void CaptureWriter::rotate() {
+  const BlockSink sink = [this](Block block) { writer_.writeToSuccessor(std::move(block)); };
   writer_.rotate();
-  Block dropped{BlockType::Dropped};
-  appendVarints(dropped.summary, {ops_.count(), ops_.launches(), steps_.count()});
-  writer_.writeToSuccessor(std::move(dropped));
-  changes_.takeKeyFrames(steps_.count(), [this](Block block) { writer_.writeToSuccessor(std::move(block)); });
+  queued_->write(steps_.count(), sink);
+  changes_.takeKeyFrames(steps_.count(), sink);
 }
 
 } // namespace symscope::capture

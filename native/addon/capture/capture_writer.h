@@ -8,6 +8,7 @@
 
 #include "addon/capture/block_writer.h"
 #include "addon/capture/change_log.h"
+#include "addon/capture/queued_ops.h"
 #include "addon/capture/tables.h"
 
 namespace symscope::capture {
@@ -54,7 +55,6 @@ public:
 
 private:
   void flushEntities();
-  void flushChanges();
   void rotate();
 
   BlockWriter writer_;
@@ -66,6 +66,7 @@ private:
   TimingTable timings_;
   StepTable steps_;
   ChangeLog changes_;
+  std::optional<QueuedOps> queued_; // only when keeping the end
 };
 
 } // namespace symscope::capture

@@ -10,6 +10,9 @@ inline constexpr std::size_t kMaxTableRows = 8192;
 
 class OpTable {
 public:
+  OpTable() = default;
+  OpTable(std::uint64_t earlierOps, std::uint64_t earlierLaunches) : count_(earlierOps), launches_(earlierLaunches) {}
+
   // `op.relatedOp` is an index in the capture, and `op.hostNs` counts from its start. Gives the op's index.
   std::uint64_t add(std::uint32_t connection, const wire::Op& op, std::span<const std::byte> payload);
   Block take();

@@ -1,16 +1,22 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BlockFile } from '../../../electron/core/capture/block-file.ts';
-import { BLOCK_HEADER_BYTES, BlockType, FILE_HEADER_BYTES } from '../../../electron/core/capture/format.ts';
+import {
+  BLOCK_HEADER_BYTES,
+  BLOCK_MAGIC,
+  BlockType,
+  FILE_HEADER_BYTES,
+} from '../../../electron/core/capture/format.ts';
 import { openCapture } from '../../../electron/core/capture/open-capture.ts';
 import { type CaptureReader, MissingDataError } from '../../../electron/core/capture/reader.ts';
 import { UserError } from '../../../electron/core/user-error.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { Sketch, u32 } from '../../support/sketch.ts';
 
-const LAUNCHES = 6;
+const LAUNCHES = 4;
 const TRUTH = Array.from({ length: LAUNCHES }, (_, at) => at + 1);
 
 /** Launch N sets element N of a table, so each value depends on all the changes before it. */
@@ -20,7 +26,7 @@ function smallCapture() {
   const { table } = module.symbols;
   const kernel = sketch.kernel('step', module);
   for (const launch of TRUTH) sketch.launch(kernel, { writes: [[table, Uint8Array.of(1), launch]] });
-  const path = sketch.record({ flushIntervalMs: 0, launchesPerSecond: 100 });
+  const path = sketch.record({ flushIntervalMs: 0, launchesPerSecond: 25 });
   const file = new BlockFile(path);
   const blocks = file.newBlocks().map(({ block }) => block);
   file.close();
@@ -128,6 +134,85 @@ test('a block that claims to unpack to gigabytes is refused unread', () => {
     offset + 4,
   );
   expect(withCapture(copy, bytes, (capture) => capture.status().damage)).toMatchObject([{ offset }]);
+});
+
+/** A zstd frame of one uncompressed block, without a checksum. */
+function plainFrame(payload: Uint8Array) {
+  const blockHeader = u32((payload.length << 3) | 1).subarray(0, 3);
+  return Buffer.concat([u32(0xfd2fb528), Uint8Array.of(0xa0), u32(payload.length), blockHeader, payload]);
+}
+
+function readEverything(capture: CaptureReader, region: number) {
+  const reads = [
+    () => sums(capture, region),
+    () => [...capture.ops()].map(({ index }) => [capture.timing(index), capture.launchesThrough(index)]),
+    () => [...capture.stepBlocks()].map(({ firstStep }) => capture.step(firstStep)),
+    () => [capture.changeSteps(region), capture.nextChange(region, 0), capture.previousChange(region, 99)],
+    () => capture.changedRuns(region, capture.firstStep, capture.lastStep),
+    () => capture.scanChanges(region, () => false),
+  ];
+  for (const read of reads) {
+    try {
+      read();
+    } catch (error) {
+      const isStated = error instanceof RangeError && /is not among|no region|outside a region/.test(error.message);
+      if (!(error instanceof UserError || isStated)) throw error;
+    }
+  }
+}
+
+test('nonsense under valid checksums is refused with a stated error, never a crash', () => {
+  const { bytes, region, copy } = smallCapture();
+  writeFileSync(copy, bytes);
+  const file = new BlockFile(copy);
+  const parts = file
+    .newBlocks()
+    .map(({ block, summary }) => ({ type: block.type, summary, payload: file.read(block, (payload) => payload) }));
+  file.close();
+  const rebuild = (edits: { part: number; inSummary: boolean; at: number; byte: number }[]) => {
+    const edited = parts.map(({ type, summary, payload }) => ({
+      type,
+      summary: summary.slice(),
+      payload: payload.slice(),
+    }));
+    for (const { part, inSummary, at, byte } of edits) {
+      const target = edited[part % edited.length]?.[inSummary ? 'summary' : 'payload'];
+      if (target?.length) target[at % target.length] = byte;
+    }
+    return edited.reduce(
+      (before, { type, summary, payload }) => {
+        const frame = plainFrame(payload);
+        const covered = Buffer.concat([u32(type, summary.length, frame.length, payload.length), summary]);
+        return Buffer.concat([before, BLOCK_MAGIC, u32(crc32(covered, before.length)), covered, frame]);
+      },
+      bytes.subarray(0, FILE_HEADER_BYTES),
+    );
+  };
+  expect(withCapture(copy, rebuild([]), (capture) => sums(capture, region))).toEqual(TRUTH);
+
+  const edit = fc.record({ part: fc.nat(), inSummary: fc.boolean(), at: fc.nat(), byte: fc.nat(255) });
+  const property = fc.property(fc.array(edit, { minLength: 1, maxLength: 4 }), (edits) =>
+    withCapture(copy, rebuild(edits), (capture) => readEverything(capture, region)),
+  );
+  fc.assert(property, { numRuns: Number(process.env.SYMSCOPE_FUZZ_ROUNDS ?? 500), seed: 1 });
+});
+
+test('an index in several parts lists what a scan finds', () => {
+  const sketch = new Sketch();
+  const path = sketch.record({ annotations: Array.from({ length: 80_000 }, (_, at) => at) });
+  const blocksOf = (contents: Uint8Array) => {
+    writeFileSync(`${path}.copy`, contents);
+    const file = new BlockFile(`${path}.copy`);
+    const blocks = file.newBlocks().map(({ block }) => block);
+    file.close();
+    return blocks;
+  };
+  const bytes = readFileSync(path);
+  const scanned = blocksOf(bytes.subarray(0, -1));
+  const listed = scanned.filter(({ type }) => type !== BlockType.Index);
+
+  expect(scanned.length - listed.length).toBeGreaterThan(1);
+  expect(JSON.stringify(blocksOf(bytes)) === JSON.stringify(listed)).toBe(true);
 });
 
 test('what is no capture gets one clear line', () => {

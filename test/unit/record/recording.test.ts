@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -113,7 +114,7 @@ test('a raw stream plays back to the same capture', async () => {
 });
 
 test('follows children into one capture, also one that outlives the program', async () => {
-  const script = '"$0" --launches 500 & "$0" --launches 300 --pace 300 & "$0" --launches 200 --pace 1000';
+  const script = '"$0" --launches 500 & "$0" --launches 300 --pace 300 & "$0" --launches 200 --pace 400';
   const { recording } = await start('sh', ['-c', script, syntheticProgram()]);
   const outcome = await recording.finished;
   const capture = open(outcome.path);
@@ -188,6 +189,28 @@ test('--keep-last bounds the file, and keeps true launch numbers and whole value
   expect(() => kept.readRegion(grid, kept.firstStep - 1)).toThrow(MissingDataError);
   expect(() => kept.opOfLaunch(1)).toThrow(/Launch 1 was dropped by --keep-last/);
   expect([live.firstLaunch, live.allEntities()]).toEqual([kept.firstLaunch, kept.allEntities()]);
+});
+
+test('--keep-last keeps the launches that were queued long before their values came', () => {
+  const sketch = new Sketch();
+  const module = sketch.module({ noise: 50_000 });
+  const { noise } = module.symbols;
+  const ops = Array.from({ length: 60 }, () => sketch.op(OpKind.Launch, { set: module.set, payload: u32(7) }));
+  sketch.timing(60, 123);
+  for (const op of ops) {
+    sketch.write(noise, Buffer.concat([u32(op), randomBytes(49_000)]));
+    sketch.snapshot(op, 'after');
+  }
+  const kept = sketch.open({ keepLastBytes: 2 ** 20 });
+
+  expect(kept.firstLaunch).toBeGreaterThan(20);
+  expect(kept.firstLaunch).toBeLessThan(55);
+  for (const op of ops.slice(kept.firstLaunch - 1)) {
+    expect(kept.op(op)).toMatchObject({ launch: op, payload: u32(7) });
+    expect(kept.readRegion(noise.id, kept.stepOf(op, 'after')?.index ?? 0, 0, 4)).toEqual(u32(op));
+  }
+  expect(kept.timing(60)?.durationNs).toBe(123);
+  expect(() => kept.stepOf(kept.firstOp - 1, 'after')).toThrow(MissingDataError);
 });
 
 test('passes on notices once each, and says when a process sends nonsense', async () => {
