@@ -81,27 +81,32 @@ bool readAll(const std::vector<std::uint8_t>& bytes, std::mt19937_64& random) {
   }
 }
 
+void fuzz(const std::string& name) {
+  const unsigned long rounds = setting("SYMSCOPE_FUZZ_ROUNDS", 300);
+  std::mt19937_64 random(setting("SYMSCOPE_FUZZ_SEED", 1));
+  const std::vector<std::uint8_t> original = readFixture(name);
+  const auto sections =
+      isElf(original) ? loadSectionHeaders(original, loadElfHeader(original)) : std::vector<Elf64_Shdr>{};
+  REQUIRE(readAll(original, random));
+  unsigned long readCount = 0;
+  for (unsigned long round = 0; round < rounds; ++round) {
+    CAPTURE(round);
+    std::vector<std::uint8_t> bytes = original;
+    damage(bytes, sections, random);
+    readCount += readAll(bytes, random) ? 1 : 0;
+  }
+  // Otherwise the damage is too heavy to reach deep, or too light to matter.
+  CHECK(readCount > 0);
+  CHECK(readCount < rounds);
+}
+
 } // namespace
 
-TEST_CASE("damaged files are read or refused") {
-  const unsigned long rounds = setting("SYMSCOPE_FUZZ_ROUNDS", 300);
-  for (const std::string name : {"references.cubin", "debug.cubin", "references.ptx", "plain.fatbin", "lz4.fatbin",
-                                 "zstd.fatbin", "second.elf", "types.elf"}) {
-    CAPTURE(name);
-    std::mt19937_64 random(setting("SYMSCOPE_FUZZ_SEED", 1));
-    const std::vector<std::uint8_t> original = readFixture(name);
-    const auto sections =
-        isElf(original) ? loadSectionHeaders(original, loadElfHeader(original)) : std::vector<Elf64_Shdr>{};
-    REQUIRE(readAll(original, random));
-    unsigned long readCount = 0;
-    for (unsigned long round = 0; round < rounds; ++round) {
-      CAPTURE(round);
-      std::vector<std::uint8_t> bytes = original;
-      damage(bytes, sections, random);
-      readCount += readAll(bytes, random) ? 1 : 0;
-    }
-    // Otherwise the damage is too heavy to reach deep, or too light to matter.
-    CHECK(readCount > 0);
-    CHECK(readCount < rounds);
-  }
-}
+TEST_CASE("damaged cubin") { fuzz("references.cubin"); }
+TEST_CASE("damaged cubin with DWARF") { fuzz("debug.cubin"); }
+TEST_CASE("damaged PTX") { fuzz("references.ptx"); }
+TEST_CASE("damaged plain fatbin") { fuzz("plain.fatbin"); }
+TEST_CASE("damaged LZ4 fatbin") { fuzz("lz4.fatbin"); }
+TEST_CASE("damaged zstd fatbin") { fuzz("zstd.fatbin"); }
+TEST_CASE("damaged host object file") { fuzz("second.elf"); }
+TEST_CASE("damaged host library") { fuzz("types.elf"); }
