@@ -44,7 +44,7 @@ export const IMPORT_RULES: ImportRule[] = [
   },
   {
     folder: 'electron/main',
-    mayUse: ['electron/api', 'electron/core', 'electron/host'],
+    mayUse: ['electron/api', 'electron/core', 'electron/host', 'package.json'],
     reason: 'it is a door to core, and reaches the window only by messages',
   },
   {
@@ -56,7 +56,7 @@ export const IMPORT_RULES: ImportRule[] = [
   { folder: 'electron/tools', mayUse: ['electron/core'], reason: 'it runs before the doors are built' },
   {
     folder: 'renderer',
-    mayUse: [],
+    mayUse: ['assets'],
     typesOnly: ['electron/api'],
     bannedPackages: /^(node:|electron(\/|$))/,
     reason: 'it is sandboxed, and reaches everything else through the typed API',
