@@ -74,9 +74,15 @@ export function HeatPicture({
         )}
       </div>
       <div className={`heat-scale ${cells && !Number.isNaN(scale.min) ? '' : 'invisible'}`}>
-        <span>{formatNumber(scale.min, 3)}</span>
-        <i style={{ background: scaleToCssGradient(scale) }} />
-        <span>{formatNumber(scale.max, 3)}</span>
+        {scale.min === scale.max ? (
+          <span>Every finite cell is {formatNumber(scale.max)}</span>
+        ) : (
+          <>
+            <span>{formatNumber(scale.min, 3)}</span>
+            <i style={{ background: scaleToCssGradient(scale) }} />
+            <span>{formatNumber(scale.max, 3)}</span>
+          </>
+        )}
       </div>
     </figure>
   );

@@ -6,6 +6,30 @@ import { replayProgram, syntheticProgram } from '../support/replay.ts';
 import { eventually, startApp } from './harness.ts';
 import { runAheadOfGpu, runWithoutSymbols } from './scenes.ts';
 
+/** What the agent sent while assets/example/coral.cu ran on a GPU: a seed, then 100 frames of three launches. */
+const CORAL_STREAM = join(import.meta.dirname, '../fixtures/streams/coral.symraw');
+
+test('a stream recorded on a GPU arrives live, with the program’s output and true values', async () => {
+  const { page, run, shownLaunch, goToLaunch, symbol, values, launchRows, tab, button } = await startApp();
+  await run(replayProgram(), `${quote(CORAL_STREAM)} --pace 100 --print "coral is growing" --hold 100`);
+  await symbol('frame').click();
+  await eventually(shownLaunch).toBe(301);
+  await eventually(values).toEqual([['frame', '99', '100']]);
+  await tab('Output').click();
+  await page.locator('.output').getByText('coral is growing').waitFor();
+  await page.getByText('Recording', { exact: true }).waitFor();
+
+  await goToLaunch(22);
+  await eventually(values).toEqual([['frame', '6', '7']]);
+  expect(await page.locator('.side-label').allTextContents()).toEqual(['Before #22exact', 'After #22exact']);
+  await eventually(async () => (await launchRows()).find(([index]) => index === '22')?.[1]).toBe('end_frame');
+  await page.keyboard.press('ArrowUp');
+  await eventually(values).toEqual([['frame', '6', '6']]);
+
+  await button('Stop').click();
+  await button('Run again').waitFor();
+});
+
 test('the window follows a running program, stays where it is put, and stops it', async () => {
   const { page, run, shownLaunch, goToLaunch, button, options } = await startApp();
   const recorded = async () =>
