@@ -1,0 +1,99 @@
+// The cost of recording. Usage: bench.js [WORKLOAD...]; ROUNDS sets how many times each command runs.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { allLaunches, withCapture } from '../claims.ts';
+import { recordingsFolder, run } from '../kit.ts';
+import { capturePath, type Figure, figureOf, interleaved, recorded, requireNoGaps, textOf } from './measure.ts';
+
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
+
+function report(title: string, figures: Record<string, Figure>): void {
+  console.log(`\n${title}, µs: median (least–most)`);
+  for (const [name, figure] of Object.entries(figures)) console.log(`  ${name.padEnd(26)}${textOf(figure)}`);
+}
+
+/** A missed limit fails the benchmark; a missed target is reported. */
+function judge(what: string, ratio: number, bounds: { target?: number; limit?: number }): void {
+  const verdicts = Object.entries(bounds).map(([kind, bound]) => `${kind} ${bound}: ${ratio <= bound ? 'met' : 'MISSED'}`);
+  console.log(`  ${what}: ${ratio.toFixed(3)}× (${verdicts.join('; ')})`);
+  if (ratio > (bounds.limit ?? Number.POSITIVE_INFINITY)) process.exitCode = 1;
+}
+
+async function medianDurationNs(name: string): Promise<number> {
+  const launches = await withCapture(capturePath(name), allLaunches);
+  return figureOf(launches.map((it) => it.durationNs ?? Number.NaN)).median;
+}
+
+async function writing(kernelMicroseconds: number, bounds: { target: number; limit?: number }): Promise<void> {
+  const command = ['./workload', `${kernelMicroseconds}`, '10000'];
+  const figures = await interleaved(
+    {
+      bare: command,
+      Symscope: recorded('full', command),
+      'timings only': recorded('timings', command, ['--timings-only']),
+      'synchronise and copy': ['./workload', `${kernelMicroseconds}`, '1000', 'copy'],
+    },
+    ROUNDS,
+  );
+  await requireNoGaps('full', 'counter');
+  report(`${kernelMicroseconds || 'Empty'}${kernelMicroseconds ? ' µs' : ''} kernels that write symbols`, figures);
+  judge('against bare', figures.Symscope.median / figures.bare.median, bounds);
+  if (kernelMicroseconds === 0) {
+    judge('against synchronise and copy', figures.Symscope.median / figures['synchronise and copy'].median, { limit: 0.1 });
+    return;
+  }
+  const durations = (await medianDurationNs('full')) / (await medianDurationNs('timings'));
+  judge('reported duration against timings only', Math.max(durations, 1 / durations), { target: 1.03 });
+}
+
+async function againstBare(title: string, command: string[], target: number, rounds: number, symbol?: string) {
+  const figures = await interleaved({ bare: command, Symscope: recorded('full', command) }, rounds);
+  await requireNoGaps('full', symbol);
+  report(title, figures);
+  judge('against bare', figures.Symscope.median / figures.bare.median, { target });
+}
+
+async function huge(): Promise<void> {
+  const command = ['./workload_huge', '0', '500'];
+  const commands = { 'device-to-device copy': [...command, 'deviceCopy'], 'launch and diff': recorded('full', command) };
+  const figures = await interleaved(commands, ROUNDS);
+  await requireNoGaps('full', 'huge[0]');
+  report('An unchanged 256 MiB symbol', figures);
+  judge('against the copy', figures['launch and diff'].median / figures['device-to-device copy'].median, { target: 1.3 });
+}
+
+async function otherTools(): Promise<void> {
+  const script = join(recordingsFolder, 'each-launch.gdb');
+  writeFileSync(script, 'set cuda break_on_launch application\nrun\nwhile $_isvoid($_exitcode)\ncontinue\nend\n');
+  const workload = (launches: number) => ['./workload', '20', `${launches}`];
+  const tools: Record<string, string[]> = {
+    'compute-sanitizer': workload(2000),
+    ncu: ['--clock-control=none', '--metrics=gpu__time_duration.sum', ...workload(40)],
+    'cuda-gdb': ['-batch', '-x', script, '--args', ...workload(6)],
+  };
+  for (const [tool, args] of Object.entries(tools)) {
+    if ((await run([tool, '--version'])).status !== 0) console.log(`\nSkipped ${tool}: it is not installed`);
+    else report(`20 µs kernels under ${tool}`, await interleaved({ [tool]: [tool, ...args] }, 1));
+  }
+}
+
+const WORKLOADS: Record<string, () => Promise<void>> = {
+  '20us': () => writing(20, { target: 1.1, limit: 1.25 }),
+  '100us': () => writing(100, { target: 1.025, limit: 1.06 }),
+  empty: () => writing(0, { target: 2.5 }),
+  constants: () =>
+    againstBare('20 µs kernels that only read constants', ['./workload_constants', '20', '10000'], 1.03, ROUNDS, 'offsets[0]'),
+  huge,
+  resnet: () => againstBare('A ResNet-18 training step, batch 32', ['python3', 'resnet.py', '20'], 1.1, Math.min(ROUNDS, 3)),
+  tools: otherTools,
+};
+
+console.log((await run(['nvidia-smi', '--query-gpu=name,driver_version', '--format=csv,noheader'])).stdout.trim());
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) {
+  const workload = WORKLOADS[name];
+  if (!workload) throw new Error(`There is no workload named ${name}. Choose from: ${Object.keys(WORKLOADS).join(' ')}`);
+  await workload().catch((error: Error) => {
+    console.error(`\n${name}: ${error.message}`);
+    process.exitCode = 1;
+  });
+}
