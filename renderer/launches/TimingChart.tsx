@@ -10,7 +10,7 @@ import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatDuration } from '../ui/format.ts';
 import { type Size, useSize } from '../ui/use-size.ts';
 
-const BUCKET_WIDTH_PX = 2;
+const BUCKET_WIDTH_PX = 1;
 const LEAST_SEPARATE_BAR_PX = 7;
 
 interface Point {

@@ -13,8 +13,12 @@ try {
   await page.getByRole('button', { name: 'Open the example' }).click();
   await chooseMenuItem(app, 'darkTheme');
   await page.locator('[data-theme=dark] canvas').first().waitFor();
+  // The pattern is still growing here, and an upload precedes the launch.
+  await page.getByLabel('Go to launch number').fill('62');
+  await page.keyboard.press('Enter');
+  await page.getByText('After #62').waitFor();
+  await page.locator('.launch-event').first().waitFor();
   await page.locator('.recharts-area').first().waitFor();
-  await page.getByRole('table', { name: 'Arguments' }).or(page.getByText('no arguments')).waitFor();
   await page.mouse.move(0, 0);
   await page.screenshot({ path: join(installRoot, 'docs/images/example.png') });
 } finally {
