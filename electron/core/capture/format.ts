@@ -49,14 +49,19 @@ export function expect(condition: boolean, problem: string): asserts condition {
 
 export class Cursor {
   readonly #bytes: Uint8Array;
-  #at = 0;
+  #at: number;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, position = 0) {
     this.#bytes = bytes;
+    this.#at = position;
   }
 
   get done(): boolean {
     return this.#at >= this.#bytes.length;
+  }
+
+  get position(): number {
+    return this.#at;
   }
 
   /** LEB128, up to 2^53. */

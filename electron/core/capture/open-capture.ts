@@ -32,8 +32,12 @@ export function openCapture(path: string): CaptureReader {
   return new Capture(path);
 }
 
+/** Each holds up to a page of its last read. */
+const KEPT_HISTORIES = 256;
+
 /** All that is known of one file's blocks. Under `--keep-last`, a capture passes through many files. */
 class Tables {
+  readonly histories = new Map<number, RegionHistory>();
   readonly file: BlockFile;
   readonly ops: OpTable;
   readonly timings: TimingTable;
@@ -283,9 +287,14 @@ class Capture implements CaptureReader {
   }
 
   #history(id: number): RegionHistory {
-    const { file, tracks, steps } = this.#tables;
+    const { file, tracks, steps, histories } = this.#tables;
     const region = this.entity('region', id);
-    if (region) return new RegionHistory(region, file, tracks, steps);
+    if (region) {
+      if (histories.size > KEPT_HISTORIES) histories.clear();
+      const history = histories.get(id) ?? new RegionHistory(region, file, tracks, steps);
+      histories.set(id, history);
+      return history;
+    }
     const [damage] = file.damage;
     throw damage ? new MissingDataError('damaged', damage.message) : new RangeError(`There is no region ${id}`);
   }

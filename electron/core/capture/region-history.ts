@@ -10,6 +10,14 @@ import type { StepTable } from './step-table.ts';
 import { RunCursor, type Track, type TrackIndex, viewOf, xorInto } from './tracks.ts';
 
 const COMPARED_AT_ONCE_BYTES = 16 * PAGE_BYTES;
+const NEARBY_SLOTS = 64;
+
+/** The last small read of a region. Stepping through launches then costs only the changes in between. */
+interface LastRead {
+  slot: number;
+  offset: number;
+  bytes: Uint8Array;
+}
 
 function pagesOf({ offset, length }: ByteRange): KeyRange {
   return { least: Math.floor(offset / PAGE_BYTES), greatest: Math.ceil((offset + length) / PAGE_BYTES) - 1 };
@@ -46,6 +54,7 @@ export class RegionHistory {
   readonly #file: BlockFile;
   readonly #tracks: TrackIndex;
   readonly #steps: StepTable;
+  #lastRead: LastRead | undefined;
 
   constructor(region: RegionEntity, file: BlockFile, tracks: TrackIndex, steps: StepTable) {
     this.#region = region;
@@ -174,8 +183,37 @@ export class RegionHistory {
     return false;
   }
 
-  /** XOR commutes, so tracks are applied newest first, until each page has met a key frame. */
   #contents(slot: number, range: ByteRange, askedStep: number): Uint8Array {
+    const bytes = this.#fromLastRead(slot, range) ?? this.#fromKeyFrames(slot, range, askedStep);
+    if (range.length <= PAGE_BYTES) this.#lastRead = { slot, offset: range.offset, bytes: bytes.slice() };
+    return bytes;
+  }
+
+  /** XOR undoes itself, so the same changes lead forwards and backwards. */
+  #fromLastRead(slot: number, range: ByteRange): Uint8Array | undefined {
+    const last = this.#lastRead;
+    if (!last || last.offset !== range.offset || last.bytes.length !== range.length || range.length === 0)
+      return undefined;
+    const slots = { least: Math.min(slot, last.slot) + 1, greatest: Math.max(slot, last.slot) };
+    const isWhole = this.#file.holes.length === 0 && slots.least > this.#steps.steps.first;
+    if (!isWhole || slots.greatest - slots.least >= NEARBY_SLOTS) return undefined;
+    const bytes = last.bytes.slice();
+    const target = viewOf(bytes);
+    const pages = pagesOf(range);
+    for (const group of slot === last.slot ? [] : this.#tracks.groups(this.#region.id, pages, slots)) {
+      for (const track of this.#tracks.tracks(group, pages)) {
+        const pageStart = track.page * PAGE_BYTES - range.offset;
+        const data = viewOf(track.data);
+        for (const run = new RunCursor(track, slots.least); run.next() && run.slot <= slots.greatest; ) {
+          if (run.slot >= slots.least) xorInto(target, pageStart + run.offset, data, run.dataOffset, run.length);
+        }
+      }
+    }
+    return bytes;
+  }
+
+  /** XOR commutes, so tracks are applied newest first, until each page has met a key frame. */
+  #fromKeyFrames(slot: number, range: ByteRange, askedStep: number): Uint8Array {
     const bytes = new Uint8Array(range.length);
     if (range.length === 0) return bytes;
     const target = viewOf(bytes);
@@ -211,7 +249,7 @@ export class RegionHistory {
     for (const group of this.#tracks.groups(this.#region.id, pages, slots, backwards)) {
       for (const track of this.#tracks.tracks(group, pages)) {
         let reported = 0;
-        for (const run = new RunCursor(track); run.next() && run.slot <= slots.greatest; ) {
+        for (const run = new RunCursor(track, slots.least); run.next() && run.slot <= slots.greatest; ) {
           if (run.slot < slots.least || run.slot === reported || !touches(track, run, range)) continue;
           reported = run.slot;
           visit(run.slot);

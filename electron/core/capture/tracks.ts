@@ -7,6 +7,14 @@ import { type Block, Cursor, expect, PAGE_BYTES } from './format.ts';
 import { firstIndexWhere, type KeyRange, RangeIndex } from './range-index.ts';
 
 const MAX_TRACKS = 2 ** 16;
+const RUNS_PER_BOOKMARK = 128;
+
+/** A cursor's state after some run. */
+interface Bookmark {
+  slot: number;
+  position: number;
+  dataOffset: number;
+}
 
 export interface Track {
   region: number;
@@ -16,6 +24,7 @@ export interface Track {
   key: Uint8Array | undefined;
   runs: Uint8Array;
   data: Uint8Array;
+  bookmarks: Bookmark[];
 }
 
 /** Consecutive pages of one region in one block. Its keys are slots. */
@@ -34,9 +43,16 @@ export class RunCursor {
   dataOffset = 0;
   readonly #cursor: Cursor;
 
-  constructor(track: Track) {
-    this.slot = track.firstSlot;
-    this.#cursor = new Cursor(track.runs);
+  /** Skips most, but not all, of the runs before `fromSlot`. */
+  constructor({ runs, firstSlot, bookmarks }: Track, fromSlot = 0) {
+    const from = bookmarks[firstIndexWhere(bookmarks.length, (at) => (bookmarks[at] as Bookmark).slot >= fromSlot) - 1];
+    this.slot = from?.slot ?? firstSlot;
+    this.dataOffset = from?.dataOffset ?? 0;
+    this.#cursor = new Cursor(runs, from?.position);
+  }
+
+  bookmark(): Bookmark {
+    return { slot: this.slot, position: this.#cursor.position, dataOffset: this.dataOffset + this.length };
   }
 
   next(): boolean {
@@ -76,8 +92,10 @@ function decodeTracks(payload: Uint8Array): Track[] {
     expect(!previous || (previous.region - region || previous.page - page) <= 0, 'its pages are out of order');
     expect(keyCode <= PAGE_BYTES + 1 && tracks.length < MAX_TRACKS, 'it has too many pages, or one too large');
     const key = keyCode === 0 ? undefined : cursor.bytes(keyCode - 1);
-    const track = { region, page, firstSlot, key, runs: cursor.bytes(runBytes), data: cursor.bytes(dataBytes) };
-    for (const run = new RunCursor(track); run.next(); ) {
+    const [runs, data] = [cursor.bytes(runBytes), cursor.bytes(dataBytes)];
+    const track: Track = { region, page, firstSlot, key, runs, data, bookmarks: [] };
+    for (let run = new RunCursor(track), count = 1; run.next(); count++) {
+      if (count % RUNS_PER_BOOKMARK === 0) track.bookmarks.push(run.bookmark());
       expect(run.offset + run.length <= PAGE_BYTES && run.dataOffset + run.length <= dataBytes, 'a change overflows');
     }
     tracks.push(track);

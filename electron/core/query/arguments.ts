@@ -1,5 +1,6 @@
 // A launch's arguments with their types: from debug information, else from the mangled name, else a guess.
 import type { TypeOrigin } from '../../api/index.ts';
+import type { EntityOf } from '../capture/entities.ts';
 import type { Op } from '../capture/reader.ts';
 import { type DataType, guessType, kernelParameterTypes, pointerType } from '../types/index.ts';
 import { storedType } from './capture-catalog.ts';
@@ -16,15 +17,21 @@ export interface Argument {
   reading: Reading;
 }
 
+const parsedNames = new WeakMap<EntityOf<'kernel'>, DataType[]>();
+
+function typesFromName(kernel: EntityOf<'kernel'>): DataType[] {
+  const sizes = kernel.parameters.map(([, sizeBytes]) => sizeBytes);
+  const types = parsedNames.get(kernel) ?? kernelParameterTypes(kernel.name, sizes);
+  parsedNames.set(kernel, types);
+  return types;
+}
+
 export function launchArguments({ run, catalog, pointers }: CaptureView, launch: Op): Argument[] {
   const kernel = run.reader.entity('kernel', launch.subject);
   if (!kernel) return [];
   const annotation = catalog.annotations.kernels.get(kernel.id);
   const declared = annotation?.parameters.length === kernel.parameters.length ? annotation.parameters : [];
-  const mangled = kernelParameterTypes(
-    kernel.name,
-    kernel.parameters.map(([, sizeBytes]) => sizeBytes),
-  );
+  const mangled = typesFromName(kernel);
   const place = { op: launch.index, process: launch.process };
 
   const guess = (bytes: Uint8Array, sizeBytes: number): DataType => {
