@@ -36,7 +36,11 @@ export function findProblem(
     const nextStep = 'What came before is kept. Free some space, or record with --keep-last.';
     return { code: 'writeFailed', message: `Writing ${run.path} stopped early (${status.error}). ${nextStep}` };
   }
-  if (status.processes > 0) return undefined;
+  if (status.processes > 0) {
+    // The driver loads the agent before it finds that there is no GPU to use.
+    const noGpu = status.ops === 0 && run.notices.length === 0 ? gpuProblem(run.env) : undefined;
+    return noGpu ? { code: 'noGpu', message: noGpu } : undefined;
+  }
 
   const refusal = run.notices.find(({ code }) => code === 'versionMismatch' || code === 'badStream');
   if (refusal) return { code: 'agentRefused', message: refusal.message };
