@@ -77,8 +77,15 @@ function bundle(): boolean {
   return true;
 }
 
+/** The GPU tests and benchmark run from the bundle, so they prove it too. */
+function onGpu(task: 'test' | 'bench'): Task {
+  return (args) => bundle() && succeeds(npmProgram('tsx'), ['test/gpu/main.ts', task, ...args]);
+}
+
 type Task = (args: string[]) => boolean | Promise<boolean>;
-const TASKS = new Map<string, Task>(Object.entries({ build, start, test, lint, format, bundle }));
+const TASKS = new Map<string, Task>(
+  Object.entries({ build, start, test, lint, format, bundle, 'test:gpu': onGpu('test'), 'bench:gpu': onGpu('bench') }),
+);
 
 try {
   const [name = '', ...args] = process.argv.slice(2);

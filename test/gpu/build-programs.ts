@@ -1,6 +1,6 @@
 // Compiles the GPU test programs into one folder, skipping those that are up to date.
 import { cpSync, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { toolkitFolders } from '../../electron/core/platform/cuda.ts';
 import { announce, fromRoot, run } from '../../electron/tools/run.ts';
 
@@ -70,4 +70,8 @@ export function buildPrograms(folder: string): void {
     run('sh', [join(source, 'build.sh'), join(folder, 'cases')], { env });
   }
   cpSync(fromRoot('test/gpu/python'), folder, { recursive: true });
+  // A kernel's parameter names come from its source, if that is no newer than the program.
+  for (const source of [join(SOURCES, 'typed.cu'), fromRoot('assets/example/coral.cu')]) {
+    cpSync(source, join(folder, basename(source)), { preserveTimestamps: true });
+  }
 }

@@ -81,11 +81,16 @@ export function checkClaims(capture: string, truthText: string, stride = 1): Pro
     const launchOf = await launchFinder(document, claims);
     const tally: Tally = { exact: 0, overlapped: 0, 'not captured': 0 };
     const wrong: string[] = [];
-    for (const claim of claims) {
-      const row = launchOf(claim);
+    const placed = claims.map((claim) => ({ claim, row: launchOf(claim) }));
+    for (const { claim, row } of placed.sort((a, b) => (a.row?.index ?? 0) - (b.row?.index ?? 0))) {
       const { certainty, hex } = await observe(document, claim, row);
       tally[certainty.level]++;
-      const needed = { exact: 'exact', overlapped: 'overlapped', notCaptured: 'not captured', ifExact: certainty.level };
+      const needed = {
+        exact: 'exact',
+        overlapped: 'overlapped',
+        notCaptured: 'not captured',
+        ifExact: certainty.level,
+      };
       if (certainty.level !== needed[claim.need] || (certainty.level === 'exact' && hex !== claim.hex)) {
         const got = `${certainty.level} ${hex?.slice(0, 64) ?? ''} ${certainty.reason ?? ''}`;
         wrong.push(`${claim.subject} ${claim.side} ${row?.index}: ${got}, not ${claim.need} ${claim.hex.slice(0, 64)}`);

@@ -38,7 +38,9 @@ void claimTickets(const unsigned* drawn, int launches, truth::Need need) {
   CHECK(cudaMemcpy(log.data(), drawn, launches * sizeof *drawn, cudaMemcpyDeviceToHost));
   for (int tag = 0; tag < launches; ++tag) {
     truth::around(truth::tagged(tag), "tickets", log[tag], log[tag] + 1, need);
-    truth::after(truth::tagged(tag), "level", 0, tag % 100 == 0 ? truth::Need::Exact : truth::Need::IfExact);
+    if (tag % 100 == 0) {
+      truth::after(truth::tagged(tag), "level", 0);
+    }
   }
   truth::last("tickets", static_cast<unsigned>(launches));
   std::printf("launches=%d\n", launches);

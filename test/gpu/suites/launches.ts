@@ -17,7 +17,10 @@ for (const program of ['launch_kinds', 'launch_kinds_per_thread', 'launch_kinds_
       assert.deepEqual([first?.grid, first?.block, first?.sharedBytes], [[2, 3, 1], [4, 1, 2], 128]);
       assert.match(first?.stream ?? '', program.endsWith('per_thread') ? /per-thread/ : /default/);
       assert.equal(packed?.arguments[1]?.text, '7');
-      assert.deepEqual([cooperative?.cooperative, clustered?.cluster, dependent?.programmatic], [true, [2, 1, 1], true]);
+      assert.deepEqual(
+        [cooperative?.cooperative, clustered?.cluster, dependent?.programmatic],
+        [true, [2, 1, 1], true],
+      );
     });
   });
 }
@@ -40,8 +43,8 @@ for (const scene of ['reload', 'contexts', 'dlopen', 'reset', 'children']) {
 }
 
 const SCOPES: [string[], (launch: number) => boolean][] = [
-  [['--kernel', 'stamp'], (launch) => launch % 3 === 0],
-  [['--exclude-kernel', 'marks::*'], (launch) => launch % 3 !== 0],
+  [['--kernel', 'marks::*'], (launch) => launch % 3 === 0],
+  [['--exclude-kernel', 'fi*'], (launch) => launch % 3 === 0],
   [['--launches', '50-70'], (launch) => launch >= 50 && launch <= 70],
   [['--every', '16'], (launch) => launch % 16 === 1],
   [['--symbol', 'cells'], () => false],
