@@ -2,14 +2,17 @@
 
 export interface TimelineLane {
   id: number;
-  /** `stream`: work on the GPU. `ranges`: one depth of a thread's NVTX ranges. `calls`: gaps and failed calls. */
+  /**
+   * `stream`: work on the GPU. `ranges`: one depth of a thread's NVTX ranges.
+   * `calls`: a thread's gaps, failed calls and work that has no GPU time.
+   */
   kind: 'stream' | 'ranges' | 'calls';
   process: number;
   /** Such as `solver (rank 2)`. Lanes come grouped by process, then by `group`. */
   processLabel: string;
   /** Such as `GPU 0: NVIDIA H100` or `Thread 4711`. */
   group: string;
-  /** Such as `stream 15`. Empty for the deeper lanes of ranges. */
+  /** Such as `stream 15`. Empty for a further lane of nested ranges, or of work that overlaps on one stream. */
   label: string;
   itemCount: number;
 }
@@ -41,7 +44,7 @@ export interface TimelineItem {
 
 export interface TimelineItems {
   names: string[];
-  /** In the order asked for. A lane has at most about one item a pixel, in order of start. */
+  /** In the order asked for. A lane has at most two items a pixel, in order of start. */
   lanes: { id: number; items: TimelineItem[] }[];
 }
 
@@ -58,6 +61,14 @@ export interface OpPlace {
   op: number;
   /** Null for work that no lane shows. */
   lane: number | null;
+  startNs: number;
+  endNs: number;
+}
+
+/** Launches, and the time from the start of the first to the end of the last. */
+export interface LaunchSpan {
+  firstLaunch: number;
+  lastLaunch: number;
   startNs: number;
   endNs: number;
 }

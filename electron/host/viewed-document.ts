@@ -1,5 +1,6 @@
-import type { DocumentApi, DocumentSummary, OpenDocument, TypeChoices } from '../api/index.ts';
-import { documentRequests, isDocumentMethod } from '../api/index.ts';
+import type { DocumentApi, DocumentMethod, DocumentSummary, OpenDocument, TypeChoices } from '../api/index.ts';
+import { documentRequests, isAnalysisMethod, isDocumentMethod } from '../api/index.ts';
+import { Analysis } from '../core/analysis.ts';
 import { type Document, openDocument } from '../core/query/index.ts';
 import type { TypeChoiceStore } from '../core/types/choice-store.ts';
 import { ClosedError } from './gateway.ts';
@@ -19,6 +20,7 @@ export class ViewedDocument {
   static #lastId = 0;
   readonly id: number = ++ViewedDocument.#lastId;
   readonly document: Document;
+  readonly analysis: Analysis;
   /** What the window may call. */
   readonly api: DocumentApi;
   readonly #context: ViewedDocumentContext;
@@ -38,11 +40,14 @@ export class ViewedDocument {
 
   private constructor(document: Document, summary: DocumentSummary, context: ViewedDocumentContext) {
     this.document = document;
+    this.analysis = new Analysis(document);
     this.#summary = summary;
     this.#context = context;
     const methods = Object.keys(documentRequests).filter(isDocumentMethod);
+    const ask = (name: DocumentMethod, request: never): Promise<unknown> =>
+      isAnalysisMethod(name) ? this.analysis[name](request) : document[name](request);
     const reads = Object.fromEntries(
-      methods.map((name) => [name, (request: never) => this.#whileOpen<unknown>(document[name](request))]),
+      methods.map((name) => [name, (request: never) => this.#whileOpen(ask(name, request))]),
     );
     this.api = {
       ...(reads as DocumentApi),

@@ -53,13 +53,13 @@ export class CaptureValues {
 
   /** Without an op, the last known value. */
   async reading(holder: Holder, op: number | undefined, side: Side): Promise<Reading> {
-    const reading = this.#read(holder, op, side);
+    const reading = this.read(holder, op, side);
     const { level, cause } = reading.certainty;
     const module = holder.kind === 'symbol' && holder.space === 'global' && this.#view.catalog.module(holder.module);
     // Reading a cubin takes time, so it is done only where it could make the value more certain.
     if (!module || !(level === 'overlapped' || cause === 'filtered' || cause === 'wholeGraph')) return reading;
     const { code } = await this.#view.code(module);
-    return code ? this.#read(holder, op, side, code) : reading;
+    return code ? this.read(holder, op, side, code) : reading;
   }
 
   skipped(holder: Holder): string | null {
@@ -68,7 +68,8 @@ export class CaptureValues {
     return !region && holder.kind === 'symbol' && holder.hidden ? SKIP_REASONS.hidden : null;
   }
 
-  #read(holder: Holder, op: number | undefined, side: Side, code?: CodeDescription): Reading {
+  /** As `reading`, for a caller that has the module's code already or does without it. */
+  read(holder: Holder, op: number | undefined, side: Side, code?: CodeDescription): Reading {
     const { run, wording } = this.#view;
     const region = run.reader.entity('region', holder.id);
     const place = { op: op ?? run.ops.lastOp, process: run.processOf(region?.context ?? 0) };
@@ -98,7 +99,11 @@ export class CaptureValues {
   #absence(holder: Holder, region: RegionEntity | undefined, op: number | undefined): Certainty | undefined {
     const { reader, ops } = this.#view.run;
     const module = holder.kind === 'symbol' ? reader.entity('module', holder.module) : undefined;
-    if (holder.kind === 'symbol' && !module) {
+    const isEarlier = holder.kind === 'symbol' && reader.entity('earlierModule', holder.module) !== undefined;
+    if (isEarlier && !this.skipped(holder) && (!region || (op !== undefined && op <= reader.opBefore(region)))) {
+      return this.#notYetReadable(region !== undefined);
+    }
+    if (holder.kind === 'symbol' && !module && !isEarlier) {
       return notCaptured('notLoaded', 'Its module never loaded: the program used none of its kernels or symbols.');
     }
     const skipped = this.skipped(holder);
@@ -119,6 +124,14 @@ export class CaptureValues {
       return notCaptured('unloaded', 'Its process had left the recording.');
     }
     return undefined;
+  }
+
+  #notYetReadable(isReadableLater: boolean): Certainty {
+    const cause = 'Its module was loaded before the attach';
+    if (isReadableLater) return notCaptured('noSnapshot', `${cause}, and had not been used since.`);
+    return this.#view.run.isGrowing
+      ? notCaptured('pending', `${cause}. Its value arrives with the module's next use.`)
+      : notCaptured('noSnapshot', `${cause}, and was not used during the recording. Attach for longer.`);
   }
 
   #neverSnapshotted(): Certainty {

@@ -3,11 +3,13 @@ import {
   type Bits,
   type DataType,
   isLeaf,
+  leafAt,
   leafCount,
   type Place,
   placeSizeBytes,
   type Selection,
 } from '../types/index.ts';
+import { prefixLength } from './column.ts';
 import { isContiguous, type PackedSide } from './packed-side.ts';
 import type { Source } from './source.ts';
 
@@ -103,6 +105,8 @@ export class ChangedRows {
   readonly #after: PackedSide;
   readonly #type: DataType;
   readonly #overhangBytes: number;
+  /** A tree asks about neighbouring rows in turn. */
+  #lastListed: { offsetBytes: number; rows: number[] } | undefined;
 
   constructor(source: Source, before: PackedSide, after: PackedSide) {
     this.#source = source;
@@ -130,6 +134,20 @@ export class ChangedRows {
     return counts;
   }
 
+  /** The index among all rows of the first changed one. */
+  async first(): Promise<number | undefined> {
+    let first: number | undefined;
+    for (let offsetBytes = this.#nextChunk(0); offsetBytes < this.#type.sizeBytes && first === undefined; ) {
+      const chunk = await this.#read(offsetBytes);
+      if (!chunk) break;
+      forEachChangedRow(this.#type, chunk, (row) => {
+        first ??= row;
+      });
+      if (first === undefined) offsetBytes = this.#nextChunk(chunk.endBytes);
+    }
+    return first;
+  }
+
   /** The indexes among all rows of a window of the changed ones. */
   async window(counts: ChangeCounts, offset: number, count: number): Promise<number[]> {
     const rows: number[] = [];
@@ -144,6 +162,30 @@ export class ChangedRows {
         });
       }
     }
+    return rows;
+  }
+
+  async countBelow(counts: ChangeCounts, row: number): Promise<number> {
+    if (row >= leafCount(this.#type)) return counts.rows;
+    const startBytes = leafAt(this.#type, row).offsetBytes;
+    let below = 0;
+    for (const { offsetBytes, rows: rowsInChunk } of counts.chunks) {
+      if (offsetBytes > startBytes) break;
+      if (offsetBytes + CHUNK_BYTES <= startBytes) below += rowsInChunk;
+      else {
+        const rows = await this.#list(offsetBytes);
+        below += prefixLength(rows.length, (at) => (rows[at] as number) < row);
+      }
+    }
+    return below;
+  }
+
+  async #list(offsetBytes: number): Promise<number[]> {
+    if (this.#lastListed?.offsetBytes === offsetBytes) return this.#lastListed.rows;
+    const rows: number[] = [];
+    const chunk = await this.#read(offsetBytes);
+    if (chunk) forEachChangedRow(this.#type, chunk, (row) => rows.push(row));
+    this.#lastListed = { offsetBytes, rows };
     return rows;
   }
 

@@ -1,5 +1,6 @@
 // Answers the API's questions about one capture or binary.
 import type {
+  AnalysisMethod,
   DocumentApi,
   DocumentMethod,
   DocumentRequest,
@@ -11,6 +12,7 @@ import type {
   Subject,
   SymbolInfo,
 } from '../../api/index.ts';
+import { findFindings } from '../checks/index.ts';
 import { splitSymbolPath } from '../types/index.ts';
 import { UserError } from '../user-error.ts';
 import { describeBanks } from './banks.ts';
@@ -26,6 +28,8 @@ import type { ModuleRecord, Source, SymbolRecord } from './source.ts';
 import { type Located, Targets } from './target.ts';
 import { timingSeries } from './timings.ts';
 import { TypeBook } from './type-book.ts';
+import { leafInRow, valueElement } from './value-element.ts';
+import { TreeShape, valueTree } from './value-tree.ts';
 import { ValueView } from './value-view.ts';
 import { type ExportItem, exportItem, type WholeValue, wholeValue } from './whole-value.ts';
 
@@ -50,19 +54,21 @@ function pageOf<Item, Row>(
   return { total: items.length, offset, rows: items.slice(offset, offset + count).map(toRow) };
 }
 
-export class Document implements DocumentApi {
+/** `Analysis` answers the rest. */
+export class Document implements Omit<DocumentApi, AnalysisMethod> {
+  readonly targets: Targets;
   readonly #source: Source;
   readonly #capture: CaptureView | undefined;
   readonly #types: TypeBook;
-  readonly #targets: Targets;
   /** A table asks for the same value many times as it scrolls. */
   readonly #valueViews = new Map<string, Promise<ValueView>>();
+  #findings: { revision: number; answer: Answer<'findings'> } | undefined;
 
   constructor(source: Source) {
     this.#source = source;
     this.#capture = source instanceof CaptureView ? source : undefined;
     this.#types = new TypeBook(source);
-    this.#targets = new Targets(source, this.#types);
+    this.targets = new Targets(source, this.#types);
   }
 
   /** Picks up what has been recorded since. True if any answer may have changed. */
@@ -102,7 +108,7 @@ export class Document implements DocumentApi {
   }
 
   async buffers({ offset, count }: DocumentRequest<'buffers'>): Answer<'buffers'> {
-    return pageOf(this.#source.catalog.buffers, offset, count, (buffer) => bufferInfo(this.#launched, buffer));
+    return pageOf(this.#source.catalog.buffers, offset, count, (buffer) => bufferInfo(this.capture, buffer));
   }
 
   async kernels({ module, offset, count }: DocumentRequest<'kernels'>): Answer<'kernels'> {
@@ -121,12 +127,12 @@ export class Document implements DocumentApi {
   }
 
   async launch({ launch }: DocumentRequest<'launch'>): Answer<'launch'> {
-    return launchDetails(this.#launched, launch);
+    return launchDetails(this.capture, launch);
   }
 
   async launchEvents({ launch }: DocumentRequest<'launchEvents'>): Answer<'launchEvents'> {
-    this.#launched.opAt({ launch });
-    return launchEvents(this.#launched, launch);
+    this.capture.opAt({ launch });
+    return launchEvents(this.capture, launch);
   }
 
   async events({ offset, count }: DocumentRequest<'events'>): Answer<'events'> {
@@ -157,24 +163,39 @@ export class Document implements DocumentApi {
   }
 
   async value(request: DocumentRequest<'value'>): Answer<'value'> {
-    return (await this.#valueView(request)).info();
+    return (await this.valueView(request)).info();
   }
 
   async valueRows(request: DocumentRequest<'valueRows'>): Answer<'valueRows'> {
-    return (await this.#valueView(request)).rows(request.offset, request.count, request.changedOnly ?? false);
+    return (await this.valueView(request)).rows(request.offset, request.count, request.changedOnly ?? false);
+  }
+
+  async valueTree(request: DocumentRequest<'valueTree'>): Answer<'valueTree'> {
+    return valueTree(await this.valueView(request), request);
+  }
+
+  async valueTreeOffset(request: DocumentRequest<'valueTreeOffset'>): Answer<'valueTreeOffset'> {
+    const { type } = (await this.valueView(request)).target.selection;
+    const row = leafInRow(type, request.row).index;
+    const toggled = new TreeShape(type, request.toggled).revealing(row);
+    return { offset: new TreeShape(type, toggled).offsetOf(row), toggled };
+  }
+
+  async valueElement(request: DocumentRequest<'valueElement'>): Answer<'valueElement'> {
+    return valueElement(await this.valueView(request), request);
   }
 
   async valueBytes(request: DocumentRequest<'valueBytes'>): Answer<'valueBytes'> {
-    return (await this.#valueView(request)).bytes(request.offsetBytes, request.sizeBytes);
+    return (await this.valueView(request)).bytes(request.offsetBytes, request.sizeBytes);
   }
 
   async valueLine(request: DocumentRequest<'valueLine'>): Answer<'valueLine'> {
-    const { before, after } = await this.#valueView(request);
+    const { before, after } = await this.valueView(request);
     return valueLine(before, after, request);
   }
 
   async valueGrid(request: DocumentRequest<'valueGrid'>): Answer<'valueGrid'> {
-    const { before, after } = await this.#valueView(request);
+    const { before, after } = await this.valueView(request);
     const { plane } = request;
     return plane === undefined
       ? valueGrid(before, after, request)
@@ -183,7 +204,7 @@ export class Document implements DocumentApi {
 
   async findChange({ subject, at, direction }: DocumentRequest<'findChange'>): Answer<'findChange'> {
     if (!this.#capture) return null;
-    const { sides, selection } = await this.#targets.locate(subject, at, [direction === 'next' ? 'after' : 'before']);
+    const { sides, selection } = await this.targets.locate(subject, at, [direction === 'next' ? 'after' : 'before']);
     return findChange(this.#capture, sides[0] as Located, selection, at && this.#capture.opAt(at), direction);
   }
 
@@ -207,6 +228,14 @@ export class Document implements DocumentApi {
     if (module) return findReferences(this.#source, { ...request, module, kernel: launched?.kernel, symbol: holder });
     if (!launched) throw new UserError('References belong to a module. Choose a module, a symbol or a launch.');
     return { kernels: [], total: 0, unavailable: 'The recording does not tell which module this kernel is in.' };
+  }
+
+  async findings(_request?: DocumentRequest<'findings'>): Answer<'findings'> {
+    const revision = this.#revision;
+    if (this.#findings?.revision !== revision) {
+      this.#findings = { revision, answer: findFindings(this.#source, this.#types) };
+    }
+    return this.#findings.answer;
   }
 
   async typeChoices(_request?: DocumentRequest<'typeChoices'>): Answer<'typeChoices'> {
@@ -241,14 +270,15 @@ export class Document implements DocumentApi {
     return (this.#capture?.revision ?? 0) + this.#types.revision;
   }
 
-  get #launched(): CaptureView {
+  /** Refuses a binary. */
+  get capture(): CaptureView {
     if (!this.#capture) throw noLaunchesInBinary();
     return this.#capture;
   }
 
   #kernelOfLaunch(launch: number): { module: ModuleRecord | undefined; kernel: KernelInfo } {
-    const { run, catalog } = this.#launched;
-    const id = run.ops.laneOf(this.#launched.opAt({ launch })).subject;
+    const { run, catalog } = this.capture;
+    const id = run.ops.laneOf(this.capture.opAt({ launch })).subject;
     return { module: catalog.findModule(run.reader.entity('kernel', id)?.module ?? 0), kernel: catalog.kernel(id) };
   }
 
@@ -280,14 +310,14 @@ export class Document implements DocumentApi {
   }
 
   async #sideView({ subject, at, side }: SideRequest): Promise<ValueView> {
-    return new ValueView(this.#source, await this.#targets.locate(subject, at, [side]));
+    return new ValueView(this.#source, await this.targets.locate(subject, at, [side]));
   }
 
-  #valueView({ subject, at }: DocumentRequest<'value'>): Promise<ValueView> {
+  valueView({ subject, at }: DocumentRequest<'value'>): Promise<ValueView> {
     const key = JSON.stringify([this.#revision, subject, at]);
     let view = this.#valueViews.get(key);
     if (!view) {
-      const target = this.#targets.locate(subject, at, at ? ['before', 'after'] : ['after']);
+      const target = this.targets.locate(subject, at, at ? ['before', 'after'] : ['after']);
       view = target.then((located) => new ValueView(this.#source, located));
       const [oldest] = this.#valueViews.keys();
       if (oldest && this.#valueViews.size >= KEPT_VALUE_VIEWS) this.#valueViews.delete(oldest);

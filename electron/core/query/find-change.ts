@@ -31,7 +31,7 @@ export async function findChange(
   for (let step = advance(isForward ? here : here + 1); step !== 0; step = advance(step)) {
     // The change may lie between the selected elements.
     if (!isContiguous(selection) && Buffer.compare(await bytesAt(step - 1), await bytesAt(step)) === 0) continue;
-    const location = locate(view, history, step);
+    const location = locateChange(view, history, step);
     if (location && location.op !== op) return location;
   }
   return null;
@@ -43,7 +43,12 @@ function lastStepBefore(history: RegionHistory, op: number): number {
   return Math.max(0, ...earlier.map((other) => flights.after(other)));
 }
 
-function locate({ run, wording }: CaptureView, history: RegionHistory, step: number): ChangeLocation | undefined {
+/** Undefined for what the region's first snapshot found. */
+export function locateChange(
+  { run, wording }: CaptureView,
+  history: RegionHistory,
+  step: number,
+): ChangeLocation | undefined {
   const seenAt = run.reader.step(step).op;
   const writers = history.writersOfChange(step);
   const likely = writers.filter((op) => !history.isUnlikelyWriter(run.ops.laneOf(op)));

@@ -7,6 +7,14 @@ import type { OpIndex } from './op-index.ts';
 
 /** Ops are summarised in runs of this many, so that one long flight costs a search one run and not all between. */
 const RUN_OPS = 256;
+/** Runs are summarised in their turn, for callers that ask about every launch. */
+const GROUP_RUNS = 64;
+
+interface RunGroup {
+  firstStart: number;
+  lastEnd: number;
+  unfinished: number;
+}
 
 export class Flights {
   readonly #ops: OpIndex;
@@ -18,6 +26,7 @@ export class Flights {
   readonly #runFirstStart: number[] = [];
   readonly #runLastEnd: number[] = [];
   readonly #runUnfinished: number[] = [];
+  readonly #groups: RunGroup[] = [];
   #lastStep: number;
 
   constructor(ops: OpIndex) {
@@ -33,7 +42,9 @@ export class Flights {
         this.#runFirstStart.push(Number.POSITIVE_INFINITY);
         this.#runLastEnd.push(0);
       }
-      if (takesSnapshots(lane)) (this.#runUnfinished[run] as number)++;
+      if (!takesSnapshots(lane)) return;
+      (this.#runUnfinished[run] as number)++;
+      this.#groupOf(run).unfinished++;
     });
   }
 
@@ -80,6 +91,11 @@ export class Flights {
   /** Ops with both steps, of any context, that were in flight at some time after step `start` and before step `end`. */
   *between(start: number, end: number): Generator<number> {
     for (let run = 0; run < this.#runLastEnd.length; run++) {
+      const group = run % GROUP_RUNS === 0 ? this.#groupOf(run) : undefined;
+      if (group && (group.lastEnd <= start || group.firstStart >= end)) {
+        run += GROUP_RUNS - 1;
+        continue;
+      }
       if ((this.#runLastEnd[run] as number) <= start || (this.#runFirstStart[run] as number) >= end) continue;
       for (let op = this.#firstOpOf(run), last = op + RUN_OPS - 1; op <= last; op++) {
         if (this.#after.get(op) <= start) continue;
@@ -92,7 +108,8 @@ export class Flights {
   /** Ops that should have two steps, and lack one or both. */
   *unfinished(): Generator<number> {
     for (let run = 0; run < this.#runUnfinished.length; run++) {
-      if (this.#runUnfinished[run] === 0) continue;
+      if (run % GROUP_RUNS === 0 && this.#groupOf(run).unfinished === 0) run += GROUP_RUNS - 1;
+      if (!this.#runUnfinished[run]) continue;
       for (let op = this.#firstOpOf(run), last = op + RUN_OPS - 1; op <= last; op++) {
         if (takesSnapshots(this.#ops.laneOf(op)) && (this.after(op) === 0 || this.before(op) === 0)) yield op;
       }
@@ -101,6 +118,12 @@ export class Flights {
 
   #runOf(op: number): number {
     return Math.floor((op - this.#ops.firstOp) / RUN_OPS);
+  }
+
+  #groupOf(run: number): RunGroup {
+    const index = Math.floor(run / GROUP_RUNS);
+    this.#groups[index] ??= { firstStart: Number.POSITIVE_INFINITY, lastEnd: 0, unfinished: 0 };
+    return this.#groups[index];
   }
 
   #firstOpOf(run: number): number {
@@ -130,5 +153,9 @@ export class Flights {
     if (!isRepeat) (this.#runUnfinished[run] as number)--;
     this.#runFirstStart[run] = Math.min(this.#runFirstStart[run] as number, this.startOf(before));
     this.#runLastEnd[run] = step;
+    const group = this.#groupOf(run);
+    if (!isRepeat) group.unfinished--;
+    group.firstStart = Math.min(group.firstStart, this.startOf(before));
+    group.lastEnd = step;
   }
 }

@@ -3,6 +3,7 @@ import type { GridSide, LineSide, PlotNumber, ValueGrid, ValueLine } from '../..
 import { arrayType, elementCount, isNumeric, type Selection, select, toNumbers } from '../types/index.ts';
 import { UserError } from '../user-error.ts';
 import { isPlaceChanged } from './changed-rows.ts';
+import { differenceOf } from './difference.ts';
 import type { PackedSide } from './packed-side.ts';
 
 const CHUNK_ELEMENTS = 1 << 17;
@@ -24,11 +25,24 @@ async function readChunk(side: PackedSide, first: number, end: number): Promise<
   return bytes && { first, bytes, numbers: toNumbers(select(arrayType(element, count)), bytes) };
 }
 
+export function plotNumber(value: number): PlotNumber {
+  return Number.isFinite(value) ? value : (String(value) as PlotNumber);
+}
+
 function finiteOrNull(value: number): number | null {
   return Number.isFinite(value) ? value : null;
 }
 
-async function reduceLine(side: PackedSide, line: Omit<ValueLine, 'before' | 'after'>): Promise<LineSide | null> {
+function subtract(old: Chunk, fresh: Chunk): Float64Array {
+  return fresh.numbers.map((value, i) => differenceOf(old.numbers[i] as number, value));
+}
+
+/** Of the side itself, or of its difference from `base`. */
+async function reduceLine(
+  side: PackedSide,
+  line: Omit<ValueLine, 'before' | 'after'>,
+  base?: PackedSide,
+): Promise<LineSide | null> {
   const { firstElement, elementsPerBucket } = line;
   const end = firstElement + line.elementCount;
   const bucketCount = Math.ceil(line.elementCount / elementsPerBucket);
@@ -36,7 +50,8 @@ async function reduceLine(side: PackedSide, line: Omit<ValueLine, 'before' | 'af
   const max = new Float64Array(bucketCount).fill(Number.NEGATIVE_INFINITY);
   const nonFinite = new Set<number>();
   for (let first = firstElement; first < end; first += CHUNK_ELEMENTS) {
-    const numbers = (await readChunk(side, first, end))?.numbers;
+    const [chunk, old] = [await readChunk(side, first, end), base && (await readChunk(base, first, end))];
+    const numbers = base ? chunk && old && subtract(old, chunk) : chunk?.numbers;
     if (!numbers) return null;
     for (let i = 0; i < numbers.length; i++) {
       const bucket = Math.floor((first + i - firstElement) / elementsPerBucket);
@@ -55,7 +70,7 @@ async function reduceLine(side: PackedSide, line: Omit<ValueLine, 'before' | 'af
 export async function valueLine(
   before: PackedSide,
   after: PackedSide,
-  request: { buckets: number; firstElement?: number; elementCount?: number },
+  request: { buckets: number; firstElement?: number; elementCount?: number; difference?: boolean },
 ): Promise<ValueLine> {
   requireNumbers(before.selection);
   const total = elementCount(before.selection);
@@ -66,7 +81,9 @@ export async function valueLine(
     elementCount: count,
     elementsPerBucket: Math.max(1, Math.ceil(count / request.buckets)),
   };
-  return { ...line, before: await reduceLine(before, line), after: await reduceLine(after, line) };
+  const sides = { before: await reduceLine(before, line), after: await reduceLine(after, line) };
+  const difference = request.difference && sides.before && (await reduceLine(after, line, before));
+  return { ...line, ...sides, ...(difference && { difference }) };
 }
 
 type GridLayout = Omit<ValueGrid, 'before' | 'after' | 'changedCells'>;
@@ -133,18 +150,35 @@ class GridSums {
   }
 
   finish(): GridSide {
-    const cells = Array.from(this.#means, (sum, cell): PlotNumber => {
-      const mean = sum / (this.#counts[cell] as number);
-      return Number.isFinite(mean) ? mean : (String(mean) as PlotNumber);
-    });
+    const cells = Array.from(this.#means, (sum, cell) => plotNumber(sum / (this.#counts[cell] as number)));
     return { cells, min: finiteOrNull(this.#min), max: finiteOrNull(this.#max) };
   }
+}
+
+/** A mean would let differences of opposite sign cancel, and one changed element vanish. */
+function keepLargest(largest: Float64Array, layout: GridLayout, first: number, differences: Float64Array): void {
+  for (let i = 0; i < differences.length; i++) {
+    const difference = differences[i] as number;
+    if (difference === 0) continue;
+    const cell = cellOf(layout, first + i);
+    const held = largest[cell] as number;
+    if (Number.isNaN(difference) || Math.abs(difference) > Math.abs(held)) largest[cell] = difference;
+  }
+}
+
+function differenceSide(largest: Float64Array): GridSide {
+  const finite = largest.filter(Number.isFinite);
+  return {
+    cells: Array.from(largest, plotNumber),
+    min: finiteOrNull(finite.reduce((min, value) => Math.min(min, value), Number.POSITIVE_INFINITY)),
+    max: finiteOrNull(finite.reduce((max, value) => Math.max(max, value), Number.NEGATIVE_INFINITY)),
+  };
 }
 
 export async function valueGrid(
   before: PackedSide,
   after: PackedSide,
-  request: { maxRows: number; maxColumns: number },
+  request: { maxRows: number; maxColumns: number; difference?: boolean },
 ): Promise<ValueGrid> {
   const { selection } = before;
   requireNumbers(selection);
@@ -152,20 +186,27 @@ export async function valueGrid(
   const layout = gridLayout(selection, request.maxRows, request.maxColumns);
   const [beforeSums, afterSums] = [new GridSums(layout, total), new GridSums(layout, total)];
   const isChanged = new Uint8Array(layout.rows * layout.columns);
+  const largest = request.difference ? new Float64Array(isChanged.length) : undefined;
   for (let first = 0; first < total && (before.isCaptured || after.isCaptured); first += CHUNK_ELEMENTS) {
     const [old, fresh] = [await readChunk(before, first, total), await readChunk(after, first, total)];
     if (old) beforeSums.add(old);
     if (fresh) afterSums.add(fresh);
     if (!old || !fresh || Buffer.compare(old.bytes, fresh.bytes) === 0) continue;
+    if (largest) keepLargest(largest, layout, first, subtract(old, fresh));
     const place = { type: selection.element, offsetBytes: 0 };
     for (let i = 0; i < old.numbers.length; i++, place.offsetBytes += place.type.sizeBytes) {
       if (isPlaceChanged(place, old.bytes, fresh.bytes, 0)) isChanged[cellOf(layout, first + i)] = 1;
     }
   }
-  return {
-    ...layout,
+  const sides = {
     before: before.isCaptured ? beforeSums.finish() : null,
     after: after.isCaptured ? afterSums.finish() : null,
+  };
+  const difference = sides.before && sides.after && largest?.subarray(0, sides.after.cells.length);
+  return {
+    ...layout,
+    ...sides,
+    ...(difference && { difference: differenceSide(difference) }),
     changedCells:
       before.isCaptured && after.isCaptured ? [...isChanged.keys()].filter((cell) => isChanged[cell]) : null,
   };

@@ -10,6 +10,7 @@ import {
   placeSizeBytes,
 } from '../types/index.ts';
 import { type ChangeCounts, ChangedRows, isPlaceChanged } from './changed-rows.ts';
+import { differenceText } from './difference.ts';
 import { PackedSide, unpackedOffset } from './packed-side.ts';
 import type { Reading, Source } from './source.ts';
 import { type Located, subjectAt, type Target } from './target.ts';
@@ -97,6 +98,17 @@ export class ValueView {
     return { total, offset, rows };
   }
 
+  async firstChangedRow(): Promise<ValueRow | undefined> {
+    const index = await this.#changes.first();
+    return index === undefined ? undefined : (await this.rows(index, 1, false)).rows[0];
+  }
+
+  /** Undefined unless both sides are captured. */
+  async changedRowsBelow(row: number): Promise<number | undefined> {
+    const counts = await this.#changeCounts();
+    return counts && this.#changes.countBelow(counts, row);
+  }
+
   async bytes(offset: number, sizeBytes: number): Promise<ValueBytes> {
     const totalBytes = this.target.selection.type.sizeBytes;
     const offsetBytes = Math.min(offset, totalBytes);
@@ -128,6 +140,9 @@ export class ValueView {
       after: text(after),
       changed: before && after ? isPlaceChanged(leaf, before, after, bytesOffset) : null,
     };
+    if (row.changed && before && after && leaf.type.kind === 'scalar' && leaf.type.scalar !== 'bool') {
+      row.difference = differenceText(leaf.type, before, after, at, leaf.bits);
+    }
     if (leaf.type.kind !== 'pointer' || relocation) return row;
     const subject = subjectAt(this.target, unpackedOffset(this.target.selection, leaf.offsetBytes));
     const pointer = (bytes: Uint8Array, { located }: PackedSide): PointerInfo =>

@@ -1,0 +1,78 @@
+// Symbols by launches: where each one changed, and where that is not known.
+import type { ChangeMap, ChangeMapRow } from '../../api/index.ts';
+import { unlessDamaged } from '../capture/block-cache.ts';
+import { Pace } from '../pace.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import { prefixLength } from '../query/column.ts';
+import type { Holder } from '../query/source.ts';
+import type { Summaries } from '../query/summaries.ts';
+import { attribute } from './change-list.ts';
+import { RegionMoments } from './region-moments.ts';
+import { launchSpan } from './watched.ts';
+
+/** Both ascend. `changed` is undefined where damage hides the changes. */
+export interface RowOps {
+  changed: Float64Array | undefined;
+  unsound: number[];
+}
+
+/** The user's symbols, then buffers. */
+export function snapshottedHolders({ catalog, run }: CaptureView): Holder[] {
+  const hasRegion = ({ id }: Holder): boolean => {
+    const region = run.reader.entity('region', id);
+    return region !== undefined && !region.skipped;
+  };
+  return [...catalog.symbols.filter((symbol) => !symbol.hidden), ...catalog.buffers].filter(hasRegion);
+}
+
+function countThrough(ops: ArrayLike<number>, op: number): number {
+  return prefixLength(ops.length, (at) => (ops[at] as number) <= op);
+}
+
+export async function changeMap(
+  view: CaptureView,
+  cache: Summaries<RowOps>,
+  request: { firstLaunch?: number; lastLaunch?: number; columns: number; offset: number; count: number },
+): Promise<ChangeMap> {
+  const { reader, ops } = view.run;
+  const { firstLaunch, lastLaunch, count } = launchSpan(view, request);
+  const launchesPerColumn = Math.max(1, Math.ceil(count / request.columns));
+  const columns = Math.ceil(count / launchesPerColumn);
+  // Column `i` holds the ops in (edges[i], edges[i + 1]]. What follows the last launch counts with it.
+  const edges: number[] = [];
+  for (let edge = 0; edge <= columns; edge++) {
+    const launch = Math.min(lastLaunch, firstLaunch + edge * launchesPerColumn - 1);
+    const op = edge > 0 && launch === reader.lastLaunch ? ops.lastOp : ops.launchOps.get(launch);
+    edges.push(Math.max(op, edges.at(-1) ?? ops.firstOp - 1));
+  }
+  const perColumn = (countUpTo: (op: number) => number): number[] => {
+    const totals = edges.map(countUpTo);
+    return totals.slice(1).map((total, column) => total - (totals[column] as number));
+  };
+
+  const describe = (id: number, moments: RegionMoments | undefined): ChangeMapRow => {
+    const { changed, unsound } = cache.get(String(id), () => ({
+      changed: moments && unlessDamaged(() => attribute(view, moments, reader.changeSteps(id)).ops.sort()),
+      unsound: moments?.unsoundWriters() ?? [],
+    }));
+    const blind = perColumn((op) =>
+      (moments?.blindLanes ?? []).reduce((sum, lane) => sum + lane.ops.countBelow(op + 1), countThrough(unsound, op)),
+    );
+    return {
+      id,
+      name: view.catalog.nameOf(id),
+      changeCount: changed?.length ?? 0,
+      counts: perColumn((op) => countThrough(changed ?? [], op)),
+      unknownColumns: [...blind.keys()].filter((column) => !changed || blind[column] !== 0),
+    };
+  };
+
+  const holders = snapshottedHolders(view);
+  const pace = new Pace();
+  const rows: ChangeMapRow[] = [];
+  for (const { id } of holders.slice(request.offset, request.offset + request.count)) {
+    await pace.rest(0);
+    rows.push(describe(id, await RegionMoments.of(view, id)));
+  }
+  return { firstLaunch, lastLaunch, launchesPerColumn, columns, total: holders.length, offset: request.offset, rows };
+}

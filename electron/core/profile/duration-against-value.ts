@@ -1,0 +1,57 @@
+import type { DurationAgainstValue, Subject } from '../../api/index.ts';
+import { requireOneNumber } from '../history/watched.ts';
+import { Pace } from '../pace.ts';
+import { PackedSide } from '../query/packed-side.ts';
+import { plotNumber } from '../query/plots.ts';
+import type { Located, Targets } from '../query/target.ts';
+import { readNumber } from '../types/index.ts';
+import type { OpTimes } from './op-times.ts';
+
+/** Stepping by the golden ratio keeps a sample from falling into step with a loop in the program. */
+const GOLDEN_RATIO = 0.618_033_988_749_895;
+
+function correlation(points: DurationAgainstValue['points']): number | null {
+  const finite = points.flatMap(({ value, durationNs }) =>
+    typeof value === 'number' ? { x: value, y: durationNs } : [],
+  );
+  const mean = (amountOf: (point: { x: number; y: number }) => number): number =>
+    finite.reduce((sum, point) => sum + amountOf(point), 0) / finite.length;
+  const [meanX, meanY] = [mean(({ x }) => x), mean(({ y }) => y)];
+  const spread = Math.sqrt(mean(({ x }) => (x - meanX) ** 2) * mean(({ y }) => (y - meanY) ** 2));
+  const varies = finite.some(({ x }) => x !== finite[0]?.x) && spread > 0 && Number.isFinite(spread);
+  return varies ? mean(({ x, y }) => (x - meanX) * (y - meanY)) / spread : null;
+}
+
+export async function durationAgainstValue(
+  targets: Targets,
+  times: OpTimes,
+  rows: Uint32Array,
+  { subject, points: maxPoints }: { subject: Subject; points: number },
+): Promise<DurationAgainstValue> {
+  const timed = rows.filter((row) => times.durationNs[row] !== 0);
+  const stride = Math.max(1, Math.ceil(timed.length / maxPoints));
+  const pace = new Pace();
+  const points: DurationAgainstValue['points'] = [];
+  let notCapturedCount = 0;
+  for (let first = 0; first < timed.length; first += stride) {
+    await pace.rest(0);
+    const jitter = Math.floor((((first / stride) * GOLDEN_RATIO) % 1) * Math.min(stride, timed.length - first));
+    const row = timed[first + jitter] as number;
+    const op = times.firstOp + row;
+    const { title, selection, sides } = await targets.locate(subject, { op }, ['before']);
+    requireOneNumber(title, selection);
+    const side = new PackedSide(sides[0] as Located, selection);
+    const bytes = await side.read({ offsetBytes: 0, sizeBytes: selection.type.sizeBytes });
+    if (!bytes) {
+      notCapturedCount++;
+      continue;
+    }
+    points.push({
+      launch: times.launches.get(op),
+      value: plotNumber(readNumber({ type: selection.type, offsetBytes: 0 }, bytes)),
+      durationNs: times.durationNs[row] as number,
+      overlapped: side.certainty.level === 'overlapped',
+    });
+  }
+  return { points, launchCount: timed.length, notCapturedCount, correlation: correlation(points) };
+}

@@ -1,0 +1,150 @@
+// Lays a run out in lanes: for each process, the streams of its GPUs and then its threads.
+import type {
+  OpPlace,
+  TimelineItem,
+  TimelineItemKind,
+  TimelineItems,
+  TimelineLane,
+  TimelineLanes,
+} from '../../api/index.ts';
+import { OpKind } from '../capture/ops.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import { type Column, getOrInsert } from '../query/column.ts';
+import type { Lane } from '../query/lanes.ts';
+import { isWork, type OpTimes, rowsOf, sortByStart } from './op-times.ts';
+import { gpuLabel, processLabel } from './places.ts';
+import { stackTracks, type TimeWindow, type Track } from './track.ts';
+
+const MAX_DEPTHS: Readonly<Record<TimelineLane['kind'], number>> = { stream: 8, ranges: 32, calls: 1 };
+
+const ITEM_KINDS = new Map<number, TimelineItemKind>([
+  [OpKind.Launch, 'kernel'],
+  [OpKind.Copy, 'copy'],
+  [OpKind.Memset, 'memset'],
+  [OpKind.Edit, 'edit'],
+  [OpKind.RangeBegin, 'range'],
+  [OpKind.Gap, 'gap'],
+  [OpKind.Failure, 'failure'],
+]);
+
+/** Ops that are drawn together, on as many lanes as their overlaps need. */
+interface Band extends Omit<TimelineLane, 'id' | 'itemCount'> {
+  order: number[];
+  columns: Column[];
+}
+
+export class Timeline {
+  readonly lanes: { lane: TimelineLane; track: Track }[] = [];
+  readonly #view: CaptureView;
+  readonly #times: OpTimes;
+  readonly #tracks = new Map<number, Track>();
+  readonly #namesByShape = new Map<Lane, string>();
+  #untimedCount = 0;
+
+  /** `laneIds` outlives the timeline, so that a lane keeps its id as the capture grows. */
+  constructor(view: CaptureView, times: OpTimes, laneIds: Map<string, number>) {
+    this.#view = view;
+    this.#times = times;
+    const byOrder = ([, a]: [string, Band], [, b]: [string, Band]): number =>
+      a.order.reduce((sign, value, at) => sign || value - (b.order[at] ?? 0), 0);
+    for (const [key, { order: _, columns, ...band }] of [...this.#bands()].sort(byOrder)) {
+      const rows = sortByStart(rowsOf(columns, times, this.#filterFor(band.kind)), times);
+      for (const [depth, track] of stackTracks(rows, times, MAX_DEPTHS[band.kind]).entries()) {
+        const id = getOrInsert(laneIds, `${key}/${depth}`, () => laneIds.size + 1);
+        this.lanes.push({
+          lane: { ...band, id, label: depth === 0 ? band.label : '', itemCount: track.rows.length },
+          track,
+        });
+        this.#tracks.set(id, track);
+      }
+    }
+  }
+
+  describe(): TimelineLanes {
+    const tracks = [...this.#tracks.values()];
+    return {
+      startNs: tracks.reduce((first, track) => Math.min(first, track.startNs), tracks[0]?.startNs ?? 0),
+      endNs: tracks.reduce((last, track) => Math.max(last, track.endNs), tracks[0]?.endNs ?? 0),
+      lanes: this.lanes.map(({ lane }) => lane),
+      untimedCount: this.#untimedCount,
+    };
+  }
+
+  items(laneIds: readonly number[], window: TimeWindow): TimelineItems {
+    const names = new Map<string, number>();
+    const itemsOf = (id: number): TimelineItem[] =>
+      (this.#tracks.get(id)?.stretches(window) ?? []).map(({ startNs, endNs, count, busyNs, longestRow }) => {
+        const op = this.#times.firstOp + longestRow;
+        const name = getOrInsert(names, this.nameOf(op), () => names.size);
+        const launch = this.#times.launches.get(op) || null;
+        return { kind: this.kindOf(op), startNs, endNs, count, busyNs, name, op, launch };
+      });
+    const lanes = laneIds.map((id) => ({ id, items: itemsOf(id) }));
+    return { names: [...names.keys()], lanes };
+  }
+
+  place(op: number): OpPlace {
+    const times = this.#times;
+    const row = op - times.firstOp;
+    const startNs = row < times.count ? times.startNs[row] || 0 : this.#view.run.reader.op(op).hostNs;
+    const lane = this.lanes.find(({ track }) => track.holds(row))?.lane.id ?? null;
+    return { op, lane, startNs, endNs: startNs + (times.durationNs[row] ?? 0) };
+  }
+
+  kindOf(op: number): TimelineItemKind {
+    return ITEM_KINDS.get(this.#view.run.ops.laneOf(op).kind) ?? 'gap';
+  }
+
+  nameOf(op: number): string {
+    const { run, catalog, wording } = this.#view;
+    const shape = run.ops.laneOf(op);
+    if (shape.kind === OpKind.RangeBegin) return run.reader.entity('text', this.#times.rangeNames.get(op))?.text ?? '';
+    if (shape.kind === OpKind.Failure) return wording.failure(run.reader.op(op).subject);
+    return getOrInsert(this.#namesByShape, shape, () => {
+      if (shape.kind === OpKind.Launch) return catalog.kernel(shape.subject).name;
+      if (shape.kind === OpKind.Gap) return 'Not recorded';
+      const verb = shape.kind === OpKind.Copy ? 'Copy' : shape.kind === OpKind.Memset ? 'Memset' : 'Edit';
+      return shape.subject === 0 ? verb : `${verb} (${catalog.nameOf(shape.subject)})`;
+    });
+  }
+
+  #filterFor(kind: TimelineLane['kind']): (row: number) => boolean {
+    const { ops } = this.#view.run;
+    const { durationNs, firstOp } = this.#times;
+    if (kind === 'ranges') return () => true;
+    if (kind === 'stream') return (row) => durationNs[row] !== 0;
+    return (row) => {
+      if (!isWork(ops.laneOf(firstOp + row).kind)) return true;
+      const isUntimed = durationNs[row] === 0 && ops.succeeded(firstOp + row);
+      if (isUntimed) this.#untimedCount++;
+      return isUntimed;
+    };
+  }
+
+  #bands(): Map<string, Band> {
+    const { run, wording } = this.#view;
+    const { reader } = run;
+    const bands = new Map<string, Band>();
+    const processes = reader.entities('process').map(({ id }) => id);
+    for (const { kind, process, context, stream, thread, ops } of run.ops.lanes.all) {
+      const add = (band: Pick<Band, 'kind' | 'group' | 'label'>, ...order: number[]): void => {
+        const rank = reader.entity('process', process)?.rank ?? -1;
+        getOrInsert(bands, [process, ...order].join('/'), () => ({
+          ...band,
+          process,
+          processLabel: processLabel(reader, process),
+          order: [rank, processes.indexOf(process), ...order],
+          columns: [],
+        })).columns.push(ops);
+      };
+      if (isWork(kind)) {
+        const device = reader.entity('context', context)?.device ?? 0;
+        add({ kind: 'stream', group: gpuLabel(reader, context), label: wording.stream(stream) }, 0, device, stream);
+      }
+      const group = `Thread ${thread}`;
+      if (kind === OpKind.RangeBegin) add({ kind: 'ranges', group, label: 'NVTX' }, 1, thread, 0);
+      else if (ITEM_KINDS.has(kind)) add({ kind: 'calls', group, label: 'calls' }, 1, thread, 1);
+    }
+    return bands;
+  }
+}
