@@ -1,5 +1,5 @@
 # Linked into the target process as part of the agent, so it uses no library.
-add_library(symscope_cubin STATIC cubin.cpp elf_file.cpp names.cpp)
+add_library(symscope_cubin STATIC cubin.cpp elf_file.cpp host_symbols.cpp mapped_file.cpp names.cpp)
 
 find_package(ZLIB REQUIRED)
 foreach(library dw elf lz4 zstd)
@@ -18,10 +18,8 @@ add_library(
   fatbin.cpp
   host_dwarf.cpp
   host_image.cpp
-  host_symbols.cpp
   json_writer.cpp
   machine_code.cpp
-  mapped_file.cpp
   ptx_variable.cpp
   read_cubin.cpp
   read_ptx.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/code_model.h"
+#include "binary/elf_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -9,9 +10,6 @@
 #include <memory>
 
 namespace symscope::binary {
-
-/// An object file's sections all start at 0, so each is given an address range of its own.
-inline std::uint64_t objectSectionAddress(std::uint32_t section) { return std::uint64_t{section} << 40; }
 
 class DwarfFile {
 public:

@@ -36,6 +36,9 @@ struct ElfRelocation {
 
 bool isElf(Bytes bytes);
 
+/// An object file's sections all start at 0, so each is given an address range of its own.
+inline std::uint64_t objectSectionAddress(std::uint32_t section) { return std::uint64_t{section} << 40; }
+
 /// Views into `bytes`, which must outlive it. Every member throws FormatError on damaged input.
 class ElfFile {
 public:

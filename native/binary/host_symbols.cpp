@@ -1,6 +1,5 @@
 #include "binary/host_symbols.h"
 
-#include "binary/dwarf_file.h"
 #include "binary/names.h"
 
 #include <algorithm>
