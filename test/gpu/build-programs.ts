@@ -6,6 +6,7 @@ import { announce, fromRoot, run } from '../../electron/tools/run.ts';
 
 const SOURCES = fromRoot('test/gpu/programs');
 const CASES = fromRoot('test/gpu/cases');
+const SCENES = fromRoot('test/gpu/scenes');
 const CUDA_12_COMPILER = fromRoot('.cache/cuda12/bin/nvcc');
 const ARCHITECTURE = `-arch=${process.env.SYMSCOPE_GPU_ARCH ?? 'sm_90'}`;
 
@@ -54,6 +55,23 @@ function compile(output: string, { source, flags = [], compiler = 'nvcc' }: Prog
   run(compiler, [...common, ...flags, path.slice(cwd.length + 1), '-o', output], { cwd });
 }
 
+function buildScenes(folder: string): void {
+  if (isFresh(join(folder, 'scenes'), filesIn(SCENES))) return;
+  announce('Compiling the scenes');
+  run('sh', [join(SCENES, 'build.sh'), folder], { env: { ...process.env, NVCC_APPEND_FLAGS: neutralPaths(SCENES) } });
+}
+
+/** Builds without -g have the same code, so stripping a copy saves compiling them. */
+function copyStripped(from: string, to: string, flag: string, pattern = /./): void {
+  mkdirSync(to, { recursive: true });
+  for (const path of filesIn(from, pattern)) {
+    const copy = join(to, basename(path));
+    if (isFresh(copy, [path])) continue;
+    if (path.endsWith('.cubin')) cpSync(path, copy);
+    else run('objcopy', [flag, path, copy]);
+  }
+}
+
 export function buildPrograms(folder: string): void {
   mkdirSync(join(folder, 'cases'), { recursive: true });
   const plain = readdirSync(SOURCES).filter((name) => name.endsWith('.cu') && name !== 'counter.cu');
@@ -69,6 +87,10 @@ export function buildPrograms(folder: string): void {
     const env = { ...process.env, NVCC_APPEND_FLAGS: neutralPaths(source) };
     run('sh', [join(source, 'build.sh'), join(folder, 'cases')], { env });
   }
+  buildScenes(join(folder, 'scenes'));
+  for (const name of ['cases', 'scenes'])
+    copyStripped(join(folder, name), join(folder, 'plain', name), '--strip-debug');
+  copyStripped(join(folder, 'cases'), join(folder, 'stripped/cases'), '--strip-all', /-broken$/);
   cpSync(fromRoot('test/gpu/python'), folder, { recursive: true });
   // A kernel's parameter names come from its source, if that is no newer than the program.
   for (const source of [join(SOURCES, 'typed.cu'), fromRoot('assets/example/coral.cu')]) {

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import type { TestContext } from 'node:test';
-import { checkRecorded, type Tally } from './claims.ts';
+import type { Rule } from '../../electron/core/checks/index.ts';
+import { checkRecorded, type Tally, withCapture } from './claims.ts';
+import { assertNoAlarms } from './expected-findings.ts';
 import { once, type Recorded, record, run } from './kit.ts';
 
 interface Options {
@@ -8,6 +10,18 @@ interface Options {
   env?: NodeJS.ProcessEnv;
   /** Skips the run without Symscope, for a program that is slow to start and checks its own result. */
   withoutBareRun?: boolean;
+}
+
+/** The mistakes that programs make on purpose, to show that Symscope does not change what follows. */
+const DELIBERATE: [RegExp, Rule][] = [
+  [/closed_form/, 'copy-out-of-range'],
+  [/\bconstants$/, 'unordered-upload'],
+  [/\bfault$/, 'kernel-fault'],
+];
+
+export async function assertClean(capture: string, program = ''): Promise<void> {
+  const { findings } = await withCapture(capture, (document) => document.findings());
+  assertNoAlarms(findings, DELIBERATE.find(([pattern]) => pattern.test(program))?.[1]);
 }
 
 /** Records the program, and checks its output and status against a bare run, and the capture against its claims. */
@@ -25,6 +39,7 @@ export async function prove(
   assert.notEqual(recorded.stdout, '', recorded.stderr);
   if (bare) assert.equal(recorded.stdout, bare.stdout);
   const tally = await checkRecorded(recorded);
+  await assertClean(recorded.capture, command[0]);
   test.diagnostic(`${name}: ${JSON.stringify(tally)}`);
   return { ...recorded, tally };
 }

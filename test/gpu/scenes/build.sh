@@ -9,4 +9,4 @@ nvcc $flags -cubin module.cu -o "$out/module.cubin"
 nvcc -arch=sm_75 -cubin module.cu -o "$out/module-foreign.cubin"
 nvcc $flags -shared -Xcompiler=-fPIC library.cu -o "$out/libscenes.so"
 nvcc $flags main.cpp calls.cu copies.cu preview.cu stand_ins.cu pointers.cu sizes.cu order.cu values.cu \
-  -L"$out" -lscenes -Xlinker=-rpath,'\$ORIGIN' -o "$out/scenes"
+  -L"$out" -lscenes -Xlinker=-rpath,'$ORIGIN' -o "$out/scenes"

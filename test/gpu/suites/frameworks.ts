@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, type TestContext, test } from 'node:test';
 import { allLaunches, checkClaims, withCapture } from '../claims.ts';
 import { bundleLibraries, once, record, recordingsFolder, run, symscope } from '../kit.ts';
-import { prove } from '../proven.ts';
+import { assertClean, prove } from '../proven.ts';
 
 const TORCH_FLAGS = ['--buffers', '--buffer-kernel', 'scale'];
 
@@ -18,7 +18,9 @@ function needing(module: string, title: string, body: (t: TestContext) => Promis
 
 describe('frameworks', { concurrency: true }, () => {
   needing('cupy', 'CuPy, with NVRTC', (t) => prove(t, 'cupy', ['python3', 'with_cupy.py']));
-  needing('torch', 'PyTorch with a custom kernel', (t) => prove(t, 'torch', ['python3', 'with_torch.py'], { flags: TORCH_FLAGS }));
+  needing('torch', 'PyTorch with a custom kernel', (t) =>
+    prove(t, 'torch', ['python3', 'with_torch.py'], { flags: TORCH_FLAGS }),
+  );
   needing('triton', 'Triton', (t) => prove(t, 'triton', ['python3', 'with_triton.py'], { flags: ['--buffers'] }));
   needing('jax', 'JAX', (t) => prove(t, 'jax', ['python3', 'with_jax.py'], { flags: ['--buffers'] }));
 
@@ -26,6 +28,7 @@ describe('frameworks', { concurrency: true }, () => {
     const { capture, status, stderr } = await record('resnet', ['python3', 'resnet.py', '1']);
     assert.equal(status, 0, stderr);
     const launches = await withCapture(capture, allLaunches);
+    await assertClean(capture);
     t.diagnostic(`${launches.length} launches`);
     assert.ok(launches.length > 1000 && launches.every((it) => it.durationNs && it.kernel));
   });
@@ -55,6 +58,7 @@ describe('frameworks', { concurrency: true }, () => {
     assert.equal(status, 0, stderr);
     for (const rank of [0, 1]) {
       await checkClaims(path(rank, 'symcap'), readFileSync(path(rank, 'truth'), 'utf8'));
+      await assertClean(path(rank, 'symcap'));
       const { processes } = await withCapture(path(rank, 'symcap'), (document) => document.summary());
       assert.equal(processes[0]?.rank, rank);
     }

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { allLaunches, withCapture } from '../claims.ts';
 import { bundleLibraries, json, record, run, symscope } from '../kit.ts';
-import { prove } from '../proven.ts';
+import { assertClean, prove } from '../proven.ts';
 
 test('10,000 launches with uploads between match their closed form, byte for byte', async (t) => {
   const { capture, tally } = await prove(t, 'closed-form', ['./closed_form', '10000']);
@@ -11,12 +11,18 @@ test('10,000 launches with uploads between match their closed form, byte for byt
   await withCapture(capture, async (document) => {
     const launches = await allLaunches(document);
     assert.equal(launches.length, 10_000);
-    assert.deepEqual([launches[0]?.kernel, launches[0]?.block, launches[2]?.kernel], ['fill', [61, 1, 1], 'marks::stamp<3>']);
+    assert.deepEqual(
+      [launches[0]?.kernel, launches[0]?.block, launches[2]?.kernel],
+      ['fill', [61, 1, 1], 'marks::stamp<3>'],
+    );
     assert.ok(launches.every((it) => (it.durationNs ?? 0) > 0 && it.startNs !== null && !it.durationEstimated));
     const { counts } = await document.summary();
     assert.deepEqual([counts.symbols, counts.failures], [5, 1]);
   });
-  assert.equal((await json('show', capture, 'launches', '--launch', '77', '--after', '--as', 'unsigned[2]')).value[0], 77);
+  assert.equal(
+    (await json('show', capture, 'launches', '--launch', '77', '--after', '--as', 'unsigned[2]')).value[0],
+    77,
+  );
 });
 
 test('the bundle brings its own CUPTI, with nothing on PATH', async (t) => {
@@ -48,7 +54,10 @@ test('a CUDA 12 program, under CUPTI 13 and 12', async (t) => {
 test('a symbol defined in a header is one symbol in each file', async () => {
   const { capture } = await record('header-copy', ['./cases/header-copy-per-file-broken']);
   const symbols = await json('symbols', capture);
-  assert.deepEqual(symbols.map((it: { name: string }) => it.name), ['ferry_fares', 'ferry_fares']);
+  assert.deepEqual(
+    symbols.map((it: { name: string }) => it.name),
+    ['ferry_fares', 'ferry_fares'],
+  );
   assert.equal((await run([symscope, 'show', capture, 'ferry_fares'])).status, 2);
   const show = (file: string) => json('show', capture, `${file}::ferry_fares`, '--launch', '1', '--before');
   const [uploaded, read] = [await show('main.cu'), await show('trip.cu')];
@@ -63,7 +72,8 @@ test('a fault names its launch and keeps the values before it', async (t) => {
   assert.deepEqual([fault?.launch, fault?.kernel, fault?.codeName], [6, 'walk', 'cudaErrorIllegalAddress']);
 });
 
-test('constants stay right when their readers get no snapshots', (t) => prove(t, 'constants', ['./constants']).then(() => {}));
+test('constants stay right when their readers get no snapshots', (t) =>
+  prove(t, 'constants', ['./constants']).then(() => {}));
 
 test('a symbol larger than the ring has no gaps, or labelled ones if the GPU may not wait', async (t) => {
   await prove(t, 'burst', ['./burst']);
@@ -79,6 +89,7 @@ test('no GPU, and no use of CUDA, each get one line', async () => {
 
 test('the example records', async () => {
   const { capture, status } = await record('example', ['./coral']);
+  await assertClean(capture);
   assert.equal(status, 0);
   assert.equal((await json('show', capture, 'frame')).value, 100);
   assert.ok(readFileSync(capture).length < 4_000_000);

@@ -1,0 +1,162 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { type Command, Option } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Finding } from '../../api/index.ts';
+import {
+  applySuppressions,
+  parseSuppression,
+  parseSuppressionFile,
+  RULES,
+  type Suppression,
+  toSarif,
+} from '../../core/checks/index.ts';
+import { startRecording } from '../../core/record/recording.ts';
+import { decodeDeclarations } from '../../core/types/index.ts';
+import { UserError } from '../../core/user-error.ts';
+import { expandCaptureName } from '../capture-name.ts';
+import { ANY_FILE, type TypesOption, typesOption, viewDocument } from '../documents.ts';
+import { findingLines, tallyText } from '../findings-text.ts';
+import { examples, type JsonOption, jsonOption, repeated } from '../options.ts';
+import { tell, writeJson, writeJsonArray, writeLines } from '../output.ts';
+import { addScopeOptions, agentSettings, type ScopeOptions } from '../recording-options.ts';
+import { shellWord } from '../words.ts';
+
+const FOUND_PROBLEMS = 1;
+const FLUSH_INTERVAL_MS = 500;
+
+interface Options extends JsonOption, TypesOption, ScopeOptions {
+  sarif?: boolean;
+  suppress?: string[];
+  suppressions?: string[];
+  notes: boolean;
+  listRules?: boolean;
+  output?: string;
+  force?: boolean;
+}
+
+async function readNamedFile(path: string, flag: string): Promise<string> {
+  const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
+    throw new UserError(`${path} cannot be read (${error.code}). Check the path that ${flag} was given.`);
+  });
+  return decodeDeclarations(bytes);
+}
+
+async function readSuppressions({ suppress = [], suppressions = [] }: Options): Promise<Suppression[]> {
+  const found = suppress.map((text) => parseSuppression(text));
+  for (const path of suppressions)
+    found.push(...parseSuppressionFile(await readNamedFile(path, '--suppressions'), path));
+  return found;
+}
+
+/** Ids and ops mean nothing outside the capture. */
+function toJson(finding: Finding): object {
+  const { rule, severity, symbol, message, qualifiedName, path, launch, source, count, fix } = finding;
+  const evidence = finding.evidence.map(({ text, launch, source }) => ({ text, launch, source }));
+  const copies = finding.copies.map(({ qualifiedName, role }) => ({ qualifiedName, role }));
+  return { rule, severity, symbol, message, qualifiedName, path, launch, source, count, evidence, fix, copies };
+}
+
+/** `artifact` is what the user named: the file, or the program. */
+function checkFile(file: string, artifact: string, suppressions: Suppression[], options: Options): Promise<void> {
+  return viewDocument(file, options, async (document, summary) => {
+    const { findings: all, limits } = await document.findings({});
+    const wanted = all.filter(({ severity }) => options.notes || severity !== 'note');
+    const { kept: findings, suppressed } = applySuppressions(wanted, suppressions);
+    // A program that could not be watched must not pass for a clean one.
+    const refusal = summary.notices.find(({ code }) => code === 'cuptiTaken' || code === 'cannotRecord');
+    if (refusal && summary.gpus.length === 0) throw new UserError(`Nothing was checked. ${refusal.message}`);
+    if (findings.some(({ severity }) => severity !== 'note')) process.exitCode = FOUND_PROBLEMS;
+
+    if (options.sarif) {
+      await writeJson(
+        toSarif({ version: manifest.version, findings, suppressed, limits, root: process.cwd(), artifact }),
+      );
+    } else if (options.json) await writeJsonArray([findings], toJson);
+    else await writeLines(findings.flatMap((finding) => findingLines(finding, basename(artifact))));
+    for (const limit of limits) tell(limit);
+    tell(tallyText(findings, suppressed.length));
+  });
+}
+
+async function checkRun(program: string, args: string[], suppressions: Suppression[], options: Options): Promise<void> {
+  // The run may be long, so a bad path is better found before it.
+  if (options.types !== undefined) await readNamedFile(options.types, '--types');
+  const scratch = options.output === undefined ? await mkdtemp(join(tmpdir(), 'symscope-check-')) : undefined;
+  const output = scratch ? join(scratch, 'run.symcap') : expandCaptureName(options.output ?? '');
+  try {
+    const recording = await startRecording({
+      program,
+      args,
+      output,
+      overwrite: options.force,
+      settings: agentSettings(options),
+      flushIntervalMs: FLUSH_INTERVAL_MS,
+      stdio: options.json || options.sarif ? 'stdoutToStderr' : 'inherit',
+      forwardSignals: true,
+      onNotice: ({ message }) => tell(message),
+    });
+    const { saved, problem, signal, exitCode } = await recording.finished;
+    if (signal) tell(`${program} was killed by ${signal}.`);
+    else if (exitCode) tell(`${program} exited with status ${exitCode}.`);
+    if (problem && (!saved || problem.code !== 'writeFailed')) throw new UserError(problem.message);
+    if (problem) tell(problem.message);
+    await checkFile(output, program, suppressions, options);
+    if (!scratch) tell(`See the run with \`symscope open ${shellWord(output)}\`.`);
+  } finally {
+    if (scratch) await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+function listRules({ json }: Options): Promise<void> {
+  const rules = Object.entries(RULES).map(([rule, title]) => ({ rule, title }));
+  const width = Math.max(...rules.map(({ rule }) => rule.length));
+  return json ? writeJson(rules) : writeLines(rules.map(({ rule, title }) => `${rule.padEnd(width)}  ${title}`));
+}
+
+/** Commander drops the `--`, which is all that tells a program to run from a binary to read. */
+function runsProgram(operands: string[]): boolean {
+  return process.argv.at(-operands.length - 1) === '--';
+}
+
+async function check(operands: string[], options: Options): Promise<void> {
+  if (options.listRules) return listRules(options);
+  const [first, ...rest] = operands;
+  if (first === undefined) throw new UserError('There is nothing to check. Give a file, or -- and a program to run.');
+  const suppressions = await readSuppressions(options);
+  if (runsProgram(operands)) return checkRun(first, rest, suppressions, options);
+  const asRun = `To run a program, write \`symscope check -- ${operands.map(shellWord).join(' ')}\`.`;
+  if (rest.length > 0) throw new UserError(`One file is checked at a time. ${asRun}`);
+  if (options.output !== undefined || Object.values(agentSettings(options)).some((value) => value !== undefined)) {
+    throw new UserError(`The flags for recording do not apply to a file. ${asRun}`);
+  }
+  return checkFile(first, first, suppressions, options);
+}
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command('check')
+    .description('say why a symbol is wrong: in a capture, a binary, or a program that it runs')
+    .usage('[options] <file>\n       symscope check [options] -- <program> [arguments...]')
+    .argument('[target...]', `${ANY_FILE}; or, after --, a program and its arguments`)
+    .addOption(jsonOption())
+    .addOption(new Option('--sarif', 'print SARIF 2.1.0, for code scanning').conflicts('json'))
+    .option('--suppress <rule[:symbol]>', 'leave these out; * and ? are wildcards; repeats', repeated)
+    .option('--suppressions <file>', 'the same, from a file with one on each line', repeated)
+    .option('--no-notes', 'show only errors and warnings')
+    .option('--list-rules', 'list the rules, and check nothing')
+    .addOption(typesOption())
+    .option('-o, --output <file>', 'keep the capture of the run')
+    .option('-f, --force', 'replace an existing capture');
+  addScopeOptions(command)
+    .addHelpText(
+      'after',
+      `\nExit status: 0 if there are at most notes, 1 for errors or warnings, 2 for bad usage or input.${examples(
+        'check -- ./solver --steps 100',
+        'check run.symcap --suppress non-finite:distances',
+        'check --sarif -o run.symcap -- ./solver > findings.sarif',
+      )}`,
+    )
+    .action(check);
+}

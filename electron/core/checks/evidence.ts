@@ -1,0 +1,94 @@
+// Ops and values as lines of evidence.
+import type { Evidence } from '../../api/index.ts';
+import { OpFlag } from '../capture/ops.ts';
+import type { Side } from '../capture/reader.ts';
+import { hasFlag } from '../query/lanes.ts';
+import { capitalised, counted } from '../query/wording.ts';
+import { type DataType, formatValue, guessType, leafAtOffset } from '../types/index.ts';
+import type { Facts } from './facts.ts';
+import { covers, isZero, type Transfer, type Variable } from './variable.ts';
+
+const SHOWN_BYTES = 256;
+
+export function kernelName({ view, run }: Facts, launchOp: number): string {
+  return view.catalog.kernel(run.ops.laneOf(launchOp).subject).name;
+}
+
+/** Such as `launch 12 (relax)`. */
+export function launchText({ view }: Facts, op: number): string {
+  return view.wording.op(op);
+}
+
+/** Only a kernel's first launches have a call stack. Later ones are placed at the kernel itself. */
+export function at({ view, run }: Facts, op: number, text: string): Evidence {
+  const { site, launch, subject } = run.reader.op(op);
+  const called = view.catalog.annotations.sites.get(site);
+  const frame = called?.frames[called.userFrame ?? -1];
+  const source = frame?.source ?? (launch ? view.catalog.annotations.kernels.get(subject)?.source : undefined);
+  const where = !source && frame?.function ? ` (in ${frame.function})` : '';
+  return {
+    text: `${/^cu(da)?[A-Z]/.test(text) ? text : capitalised(text)}${where}.`,
+    launch: launch || null,
+    op,
+    source: source ?? null,
+  };
+}
+
+/** The start of a value. Without a declared type it is shown as a guessed one, and says so. */
+export function bytesText(type: DataType | undefined, sizeBytes: number, bytes: Uint8Array): string {
+  if (bytes.length === sizeBytes && sizeBytes > 8 && isZero(bytes)) return 'all zeros';
+  if (type && bytes.length === type.sizeBytes) return formatValue(type, bytes);
+  const head = bytes.subarray(0, SHOWN_BYTES);
+  if (isZero(bytes)) return bytes.length === sizeBytes ? '0' : `zeros in its first ${bytes.length} bytes`;
+  const guessed = guessType(head.length, head).type;
+  return `${formatValue(guessed, head)} (guessed to be ${guessed.name})`;
+}
+
+export function valueText(variable: Variable, op: number, side: Side): string | undefined {
+  const bytes = variable.bytesAt(op, side);
+  return bytes && bytesText(variable.type, variable.sizeBytes, bytes);
+}
+
+/** The field or element at an offset, as it follows the symbol's name. */
+export function pathAt({ type }: { type: DataType | undefined }, offsetBytes: number): string {
+  return (type && leafAtOffset(type, offsetBytes)?.path) ?? '';
+}
+
+/** The same with the name. Without a type, the offset stands in for the path. */
+export function placeText(variable: Variable, offsetBytes: number): string {
+  const path = pathAt(variable, offsetBytes);
+  return path || offsetBytes === 0 ? `${variable.name}${path}` : `${variable.name} at byte ${offsetBytes}`;
+}
+
+export function transferEvidence(facts: Facts, variable: Variable, transfer: Transfer): Evidence {
+  const { op, kind, offsetBytes, sizeBytes, inGraph } = transfer;
+  const name = facts.view.catalog.nameOf(variable.id);
+  const part = offsetBytes === 0 ? name : `${name} at byte ${offsetBytes}`;
+  const what = `${inGraph ? "a graph's " : kind === 'upload' || kind === 'edit' ? 'an ' : 'a '}${kind}`;
+  const size = covers(transfer, variable.whole)
+    ? counted(sizeBytes, 'byte')
+    : `${sizeBytes} of ${counted(variable.sizeBytes, 'byte')}`;
+  const value = valueText(variable, op, 'after');
+  const stream = hasFlag(facts.run.ops.laneOf(op), OpFlag.HostWaits) ? '' : ` on ${streamText(facts, op)}`;
+  const outcome = value === undefined ? '' : kind === 'download' ? ` gets ${value}` : ` leaves ${value}`;
+  return at(facts, op, `${what} of ${size} ${kind === 'download' ? 'from' : 'to'} ${part}${stream}${outcome}`);
+}
+
+export function streamText({ view, run }: Facts, op: number): string {
+  const name = view.wording.stream(run.ops.laneOf(op).stream);
+  return name === 'default' ? 'the default stream' : name.replace('per-thread', '$& stream');
+}
+
+export function readEvidence(facts: Facts, variable: Variable, launchOp: number): Evidence {
+  const value = valueText(variable, launchOp, 'before');
+  const name = facts.view.catalog.nameOf(variable.id);
+  return at(facts, launchOp, `${launchText(facts, launchOp)} uses ${name}${value ? `, which holds ${value}` : ''}`);
+}
+
+/** The first launch to use the symbol after an op, if that comes before it is next written. */
+export function nextRead(facts: Facts, variable: Variable | undefined, afterOp: number): Evidence | undefined {
+  if (!variable) return undefined;
+  const rewritten = variable.writes.find(({ op }) => op > afterOp)?.op;
+  const launch = facts.firstIn(variable.namers, afterOp, rewritten);
+  return launch ? readEvidence(facts, variable, launch) : undefined;
+}

@@ -1,0 +1,67 @@
+// Failed calls, with the true cause where the facts give one.
+import type { Finding } from '../../api/index.ts';
+import { OpKind } from '../capture/ops.ts';
+import { at } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import { explainCopy, explainSymbolArgument } from './failed-copies.ts';
+import { explainLookup, explainMissingCode } from './failed-loads.ts';
+import { type Failed, failedText, isLaunchCall } from './failure.ts';
+import { addEcho, type Report } from './report.ts';
+import { explainStandInCopy } from './stand-ins.ts';
+
+/** The runtime gives this to every call from a destructor that runs after its own. */
+const RUNTIME_UNLOADING = 4;
+
+const EXPLAINERS = [explainMissingCode, explainSymbolArgument, explainStandInCopy, explainCopy, explainLookup];
+
+function reportPlain(facts: Facts, report: Report, failed: Failed): Finding | undefined {
+  const { call, codeName, op, site } = failed;
+  const [noCode] = report.of('no-code-for-gpu').filter(({ severity }) => severity === 'error');
+  if (noCode && isLaunchCall(failed)) {
+    addEcho(noCode, at(facts, op, failedText(failed)));
+    noCode.count++;
+    return noCode;
+  }
+  const symbol = failed.arguments.symbol && facts.standIns.at(Number(failed.arguments.symbol), op)?.symbol;
+  const launch = failed.relatedOp && facts.run.ops.laneOf(failed.relatedOp).kind === OpKind.Launch;
+  const kernel = launch ? ` (${facts.view.wording.op(failed.relatedOp)})` : '';
+  return report.add('failed-call', `${call} ${codeName} ${site}`, () => ({
+    // Programs and libraries probe with other calls, and handle the answer.
+    severity: failed.arguments.symbol ? 'error' : isLaunchCall(failed) ? 'warning' : 'note',
+    symbol: symbol || undefined,
+    message: `${failedText(failed)}${kernel}${isLaunchCall(failed) ? ', so the kernel did not run' : ''}.`,
+    evidence: [at(facts, op, 'the call is made here')],
+    fix: isLaunchCall(failed)
+      ? "Check the launch's grid, block and shared memory against the GPU's limits, and call cudaGetLastError after it."
+      : 'Check what the call returns, unless the program expects it to fail.',
+  }));
+}
+
+export function checkFailedCalls(facts: Facts, report: Report): void {
+  const { reader, ops } = facts.run;
+  const explained = new Map<string, Finding | undefined>();
+  for (const { index: op, subject, site, process, context, relatedOp } of reader.ops({
+    kinds: [OpKind.Failure],
+    toOp: ops.lastOp,
+  })) {
+    const failure = reader.entity('failure', subject);
+    if (!failure || failure.code === RUNTIME_UNLOADING) continue;
+    // After a fault every call fails in the same way.
+    const isEcho = facts.faults.some(
+      (fault) =>
+        op >= (fault.failure?.op ?? Infinity) &&
+        (context ? context === fault.context : process === facts.run.processOf(fault.context)),
+    );
+    if (isEcho) continue;
+    const key = `${subject} ${site}`;
+    if (explained.has(key)) {
+      const finding = explained.get(key);
+      if (finding) finding.count++;
+      continue;
+    }
+    const failed: Failed = { ...failure, op, site, process, context, relatedOp };
+    let finding: Finding | undefined;
+    for (const explain of EXPLAINERS) finding ??= explain(facts, report, failed);
+    explained.set(key, finding ?? reportPlain(facts, report, failed));
+  }
+}

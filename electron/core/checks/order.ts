@@ -1,0 +1,193 @@
+// Uploads that come too late, too early, or do not last.
+import { copyOf, isSameDeclaration, namesakes } from './copies.ts';
+import { at, kernelName, launchText, nextRead, readEvidence, transferEvidence, valueText } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import { declaration, type Report } from './report.ts';
+import { covers, differ, isZero, overlaps, type Transfer, type Variable } from './variable.ts';
+
+/** Uploads that wait for a reader, of which a later one may replace any. */
+const MAX_WAITING = 64;
+
+function checkReadBeforeUpload(facts: Facts, report: Report, variable: Variable): void {
+  const { name, symbol, writes } = variable;
+  const [first] = writes;
+  const launch = facts.firstIn(variable.namers, 0, first?.op);
+  if (!launch || variable.hasInitialiser !== false || symbol.space === 'managed') return;
+  // What kernels write starts from zero on purpose.
+  if (variable.region.skipped || variable.deviceChanges.length > 0 || !facts.isKnownUpTo(variable, launch)) return;
+  const kernel = kernelName(facts, launch);
+  if (!first) {
+    if (symbol.space !== 'constant' || facts.run.isGrowing) return;
+    report.add('read-before-upload', `${name} never`, () => ({
+      severity: 'note',
+      symbol,
+      message: `${kernel} uses ${name}, which has no initial value and is never uploaded, so it holds zeros.`,
+      evidence: [readEvidence(facts, variable, launch), declaration(symbol)],
+      fix: `Upload ${name} before the launch, unless zeros are meant.`,
+    }));
+    return;
+  }
+  if (first.kind !== 'upload' || !variable.wasChangedBy(first)) return;
+  // A scalar that keeps changing, such as a time, may well start at zero. So may the state of a graph's first replay.
+  const isVarying = variable.sizeBytes <= 8 && variable.changes.length > 1;
+  report.add('read-before-upload', `${name} ${first.site}`, () => ({
+    severity: isVarying || (symbol.space !== 'constant' && variable.downloads.length > 0) ? 'note' : 'warning',
+    symbol,
+    message: `${kernel} uses ${name} before its first upload, while it holds zeros. That is right only if zeros are meant, or the kernel skips the read.`,
+    evidence: [readEvidence(facts, variable, launch), transferEvidence(facts, variable, first)],
+    fix: `Upload ${name} before the first launch, even if only with zeros.`,
+  }));
+}
+
+function reportOverwritten(
+  facts: Facts,
+  report: Report,
+  variable: Variable,
+  lost: Transfer,
+  by: Transfer,
+  isRoutine: boolean,
+): void {
+  const { name, symbol } = variable;
+  const evidence = (): ReturnType<typeof nextRead>[] => [
+    transferEvidence(facts, variable, lost),
+    transferEvidence(facts, variable, by),
+    nextRead(facts, variable, by.op),
+  ];
+  if (by.inGraph && !lost.inGraph) {
+    report.add('undone-by-graph', `${variable.id} ${lost.site}`, () => ({
+      severity: 'warning',
+      symbol,
+      message: `A graph has its own ${by.kind} to ${name}, so its replay undid this upload before any kernel read it.`,
+      evidence: evidence(),
+      fix:
+        by.kind === 'upload'
+          ? "Write the new value to the host buffer that the graph copies from, update the graph's node, or take the copy out of the graph."
+          : 'Take the memset out of the graph, or move it behind the kernels that need the value.',
+    }));
+    return;
+  }
+  report.add('overwritten-before-use', `${variable.id} ${lost.site}`, () => ({
+    severity: isRoutine ? 'note' : 'warning',
+    symbol,
+    message: `This upload to ${name} was replaced before any kernel read it. There is one ${name} for all launches, and they see its latest value. A default that is overridden on purpose would look the same.`,
+    evidence: evidence(),
+    fix: 'Upload each value just before the launch that needs it, or pass it as a kernel argument.',
+  }));
+}
+
+function checkOverwritten(facts: Facts, report: Report, variable: Variable): void {
+  const { writes, downloads, possibleReaders } = variable;
+  if (writes.length < 2 || variable.namers.length === 0 || variable.symbol.space === 'managed') return;
+  const usedSites = new Set<number>();
+  const clearing = new Map<number, boolean>();
+  const replaced: [Transfer, Transfer][] = [];
+  let waiting: Transfer[] = [];
+  let nextUse = 0;
+  let download = 0;
+  for (const write of writes) {
+    if (write.op > nextUse) {
+      for (const used of waiting) usedSites.add(used.site);
+      waiting = [];
+      while ((downloads[download]?.op ?? Infinity) < write.op) download++;
+      nextUse = Math.min(facts.firstIn(possibleReaders, write.op) || Infinity, downloads[download]?.op ?? Infinity);
+    }
+    if (waiting.length > 0) {
+      const isReplacing = write.kind !== 'edit' && variable.wasChangedBy(write);
+      for (const lost of waiting) if (isReplacing && covers(write, lost)) replaced.push([lost, write]);
+      waiting = waiting.filter((it) => !overlaps(write, it));
+    }
+    if (write.kind === 'upload' && waiting.length < MAX_WAITING) waiting.push(write);
+  }
+  for (const [lost, by] of replaced) {
+    if (!variable.wasChangedBy(lost) || !facts.firstIn(variable.namers, by.op) || !facts.isUnbroken(lost.op, by.op))
+      continue;
+    if (!clearing.has(lost.site))
+      clearing.set(lost.site, isZero(variable.bytesAt(lost.op, 'after', lost) ?? new Uint8Array()));
+    if (clearing.get(lost.site) && !by.inGraph) continue;
+    // A loop may upload on every round, and run the kernel that reads it on only some.
+    const isRoutine =
+      usedSites.has(lost.site) && facts.firstIn(facts.launchLanes(variable.process), lost.op, by.op) !== 0;
+    reportOverwritten(facts, report, variable, lost, by, isRoutine);
+  }
+}
+
+/** `old` ended before `fresh` was loaded. */
+function checkLost(facts: Facts, report: Report, old: Variable, fresh: Variable): void {
+  const { name, symbol } = fresh;
+  const wasReset =
+    facts.run.ops.laneOf(old.endOp).context === old.region.context && old.region.context !== fresh.region.context;
+  const ending = wasReset ? 'the device is reset, or the context destroyed' : 'its module is unloaded';
+  const event = wasReset ? 'reset' : 'reload';
+  const ended = (): ReturnType<typeof at> => at(facts, old.endOp, ending);
+  const upload = old.writes.findLast(({ kind }) => kind === 'upload');
+  const launch = facts.firstIn(fresh.namers, 0, fresh.writes[0]?.op);
+  if (upload && launch && facts.isKnownUpTo(fresh, launch)) {
+    if (!differ(old.bytesAt(upload.op, 'after', upload), fresh.bytesAt(launch, 'before', upload))) return;
+    report.add('lost-in-reset', `${name} ${upload.site}`, () => ({
+      severity: facts.firstIn(old.namers, upload.op) ? 'warning' : 'error',
+      symbol,
+      message: `The upload to ${name} was lost in a ${event}, and ${kernelName(facts, launch)} then used its initial value.`,
+      evidence: [transferEvidence(facts, old, upload), ended(), readEvidence(facts, fresh, launch)],
+      fix: `Upload ${name} again after the ${event}.`,
+      copies: [
+        copyOf(facts, old, `before the ${event}`, upload.op, 'after'),
+        copyOf(facts, fresh, `after the ${event}`, launch, 'before'),
+      ],
+    }));
+    return;
+  }
+  const [download] = fresh.downloads;
+  const writer = facts.lastIn(old.namers, old.endOp);
+  if (!download || !writer || old.downloads.length > 0 || old.deviceChanges.length === 0) return;
+  if (
+    facts.firstIn(fresh.possibleReaders, fresh.loadedOp, download.op) ||
+    (fresh.writes[0]?.op ?? Infinity) < download.op
+  )
+    return;
+  report.add('lost-in-reset', `${name} ${download.site}`, () => ({
+    severity: 'warning',
+    symbol,
+    message: `What kernels wrote to ${name} was lost in a ${event}, and the download then got its initial value.`,
+    evidence: [
+      transferEvidence(facts, fresh, download),
+      at(facts, writer, `${launchText(facts, writer)} had left ${valueText(old, writer, 'after') ?? 'a value'}`),
+      ended(),
+    ],
+    fix: `Download ${name} before the ${event}.`,
+  }));
+}
+
+function checkCounter(facts: Facts, report: Report, variable: Variable): void {
+  const { name, type, downloads, sizeBytes } = variable;
+  const isCounter = type ? type.kind === 'scalar' && /int/.test(type.scalar) : sizeBytes === 4 || sizeBytes === 8;
+  const rounds = downloads.slice(0, 3);
+  const [first, , last] = rounds;
+  if (!isCounter || !first || !last || variable.writes.some(({ op }) => op > first.op)) return;
+  const totals = rounds.map(
+    ({ op }) => variable.bytesAt(op, 'before')?.reduceRight((sum, byte) => sum * 256 + byte, 0) ?? 0,
+  );
+  const launch = facts.firstIn(variable.namers, first.op);
+  if (!launch || !totals.every((total, index) => total > (totals[index - 1] ?? 0))) return;
+  report.add('counter-not-reset', variable.id, () => ({
+    severity: 'note',
+    symbol: variable.symbol,
+    message: `${name} is read back after each round of launches but never cleared, so it adds up: ${totals.join(', ')}. A running total looks the same.`,
+    evidence: [transferEvidence(facts, variable, first), readEvidence(facts, variable, launch)],
+    fix: `If each round should start from zero, clear ${name} before its launch.`,
+  }));
+}
+
+export function checkOrder(facts: Facts, report: Report): void {
+  for (const group of namesakes(facts)) {
+    group.forEach((fresh, index) => {
+      const earlier = group.slice(Math.max(0, index - MAX_WAITING), index);
+      const old = earlier.findLast((it) => it.endOp <= fresh.loadedOp && isSameDeclaration(facts, it, fresh));
+      if (old && !report.causeOf(fresh)) checkLost(facts, report, old, fresh);
+    });
+  }
+  for (const variable of facts.variables) {
+    if (!report.causeOf(variable)) checkReadBeforeUpload(facts, report, variable);
+    if (report.causeOf(variable)?.rule !== 'wrong-copy') checkOverwritten(facts, report, variable);
+    if (!report.causeOf(variable)) checkCounter(facts, report, variable);
+  }
+}

@@ -1,0 +1,290 @@
+// Pointers in symbols that lead nowhere good, and addresses that were uploaded in place of data.
+import type { PointerInfo, Severity } from '../../api/index.ts';
+import { OP_DETAIL_WORDS, OpKind } from '../capture/ops.ts';
+import { getOrInsert } from '../query/column.ts';
+import { findPointers, leafAtOffset, leavesInRange } from '../types/index.ts';
+import { at, kernelName, launchText, nextRead, pathAt, placeText, transferEvidence } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import { type Draft, declaration, type Report } from './report.ts';
+import type { Rule } from './rules.ts';
+import { distinctCalls, isContinued } from './sizes.ts';
+import { endOf, lastTransferBefore, overlaps, type Transfer, type Variable } from './variable.ts';
+
+/** Pointers are followed in the first page of a symbol. */
+const FOLLOWED_BYTES = 65_536;
+const MAX_UNTYPED_BYTES = 4096;
+const MAX_DESCRIBED = 4096;
+/** Linux maps nothing for CUDA or malloc outside these bounds. */
+const LOWEST_MAPPING = 2 ** 40;
+const HIGHEST_MAPPING = 2 ** 57;
+
+/** A value that a pointer held, from the op after which it was seen until the one after which it was gone. */
+interface Held {
+  offsetBytes: number;
+  address: number;
+  fromOp: number;
+  untilOp: number;
+}
+
+function addressAt(bytes: Uint8Array, offset: number): number {
+  let address = 0;
+  for (let index = 7; index >= 0; index--) address = address * 256 + (bytes[offset + index] ?? 0);
+  return address;
+}
+
+function hex(address: number): string {
+  return `0x${address.toString(16)}`;
+}
+
+/** Without a type, any aligned word of a small symbol may be one. */
+function pointerOffsets({ type, sizeBytes }: Variable): number[] {
+  if (!type) {
+    return sizeBytes % 8 === 0 && sizeBytes <= MAX_UNTYPED_BYTES
+      ? Array.from({ length: sizeBytes / 8 }, (_, i) => i * 8)
+      : [];
+  }
+  return [...findPointers(type, new Uint8Array(Math.min(sizeBytes, FOLLOWED_BYTES)))].map((leaf) => leaf.offsetBytes);
+}
+
+function forEachHeld(facts: Facts, variable: Variable, offsets: readonly number[], visit: (held: Held) => void): void {
+  const { reader } = facts.run;
+  const current = new Map(
+    offsets.map((offsetBytes) => [offsetBytes, { offsetBytes, address: 0, fromOp: 0, untilOp: Infinity }]),
+  );
+  const isAligned = offsets.every((offset) => offset % 8 === 0);
+  const range = { offset: offsets[0] ?? 0, length: (offsets.at(-1) ?? 0) + 8 - (offsets[0] ?? 0) };
+  reader.scanChanges(
+    variable.id,
+    ({ step, offset, length, after }) => {
+      for (let at = isAligned ? offset - (offset % 8) : offset - 7; at < offset + length; at += isAligned ? 8 : 1) {
+        const held = current.get(at);
+        const address = held ? addressAt(after, at) : 0;
+        if (!held || address === held.address) continue;
+        // Without a type, only values that could be addresses are of interest.
+        if (!variable.type && Math.max(address, held.address) < LOWEST_MAPPING) continue;
+        const { op, side } = reader.step(step);
+        const fromOp = side === 'after' ? op : op - 1;
+        if (held.fromOp !== 0) visit({ ...held, untilOp: fromOp + 1 });
+        Object.assign(held, { address, fromOp });
+      }
+      return undefined;
+    },
+    1,
+    reader.lastStep,
+    range,
+  );
+  for (const held of current.values()) visit(held);
+}
+
+class PointerCheck {
+  readonly #facts: Facts;
+  readonly #report: Report;
+  readonly #variable: Variable;
+  readonly #described = new Map<number, Omit<PointerInfo, 'follow'>>();
+
+  constructor(facts: Facts, report: Report, variable: Variable) {
+    this.#facts = facts;
+    this.#report = report;
+    this.#variable = variable;
+  }
+
+  visit(held: Held): void {
+    const facts = this.#facts;
+    const { process, namers, type } = this.#variable;
+    const { address, fromOp, untilOp } = held;
+    if (!type && (address < LOWEST_MAPPING || address > HIGHEST_MAPPING)) return;
+    const allocation = facts.run.allocations.latestAt(process, address, Math.max(fromOp, 1));
+    const freedOp = allocation && facts.run.ops.endOf.get(allocation.id);
+    if (allocation && (freedOp === undefined || freedOp > fromOp)) {
+      if (freedOp && freedOp < untilOp) this.#reportFreed(held, freedOp, allocation.address);
+      return;
+    }
+    const launch = facts.firstIn(namers, fromOp, untilOp);
+    if (!launch || this.#described.size >= MAX_DESCRIBED) return;
+    const describe = (): Omit<PointerInfo, 'follow'> => facts.view.pointers.describe(BigInt(address), process, launch);
+    const { kind, text } = allocation ? describe() : getOrInsert(this.#described, address, describe);
+    const standIn = facts.standIns.at(address, launch);
+    if (standIn || kind === 'host') this.#reportHost(held, launch, text, standIn?.symbol.name);
+    else if (kind === 'freed' && allocation && freedOp) this.#reportFreed(held, freedOp, allocation.address);
+    else if (kind === 'null' || kind === 'unknown') this.#reportInvalid(held);
+  }
+
+  #add(
+    rule: Rule,
+    held: Held,
+    launch: number,
+    describe: (place: string) => Pick<Draft, 'severity' | 'message' | 'fix'> & Partial<Draft>,
+  ): void {
+    const [facts, variable] = [this.#facts, this.#variable];
+    const path = pathAt(variable, held.offsetBytes);
+    this.#report.add(rule, `${variable.id} ${path.replace(/\d+]/g, ']')} ${this.#faults(held)}`, () => {
+      const place = placeText(variable, held.offsetBytes);
+      const draft = describe(place);
+      const write = this.#writeOf(held);
+      return {
+        ...draft,
+        symbol: variable.symbol,
+        path,
+        evidence: [
+          write && transferEvidence(facts, variable, write),
+          ...(draft.evidence ?? []),
+          at(
+            facts,
+            launch,
+            `${launchText(facts, launch)} uses ${variable.name} while ${place} is ${hex(held.address)}`,
+          ),
+          write ? undefined : declaration(variable.symbol),
+        ],
+      };
+    });
+  }
+
+  #writeOf({ offsetBytes, fromOp }: Held): Transfer | undefined {
+    const write = lastTransferBefore(this.#variable.writes, fromOp + 1);
+    return write && overlaps(write, { offsetBytes, sizeBytes: 8 }) ? write : undefined;
+  }
+
+  #faults({ fromOp, untilOp }: Held): boolean {
+    return this.#facts.faultIn(this.#variable.namers, fromOp, untilOp) !== undefined;
+  }
+
+  #reportFreed(held: Held, freedOp: number, start: number): void {
+    const [facts, variable] = [this.#facts, this.#variable];
+    const launch = facts.firstIn(variable.namers, Math.max(freedOp, held.fromOp), held.untilOp);
+    if (!launch || (!variable.type && held.address !== start)) return;
+    if (this.#wasRenewed(held, freedOp, launch)) return;
+    const faults = facts.faultIn(variable.namers, freedOp, held.untilOp) !== undefined;
+    this.#add('freed-pointer', held, launch, (place) => ({
+      severity: faults ? 'error' : 'warning',
+      message: `${place} still points to memory that was freed before ${kernelName(facts, launch)} ran.${faults ? '' : ' That is harmless only if the kernel never follows it: reading freed memory often goes unnoticed.'}`,
+      evidence: [at(facts, freedOp, 'the memory is freed')],
+      fix: 'Upload the new pointer after allocating again, or free the memory after its last use.',
+    }));
+  }
+
+  /** A new allocation can have the same address, and storing that again changes no byte. */
+  #wasRenewed(held: Held, freedOp: number, launch: number): boolean {
+    const { process, writes } = this.#variable;
+    const reusedOp = this.#facts.run.allocations.latestAt(process, held.address, launch)?.op ?? 0;
+    const rewrites = (write: Transfer): boolean =>
+      write.op > reusedOp && write.op < launch && overlaps(write, { offsetBytes: held.offsetBytes, sizeBytes: 8 });
+    // A kernel that stored it once may have done so again, unseen.
+    return reusedOp > freedOp && (!this.#writeOf(held) || writes.some(rewrites));
+  }
+
+  #reportHost(held: Held, launch: number, where: string, standInName: string | undefined): void {
+    const [facts, variable] = [this.#facts, this.#variable];
+    const faults = this.#faults(held);
+    // Stale addresses lie in padding, which only a type tells from a field.
+    if (!faults && !variable.type && variable.sizeBytes > 8) return;
+    const isReachable = facts.run.reader.entity('context', variable.region.context)?.pageableAccess;
+    const severity: Severity = faults ? 'error' : isReachable ? 'warning' : 'note';
+    const outcome = isReachable
+      ? ' This system lets the GPU read pageable memory; on most, following it faults.'
+      : ' No kernel faulted, so none seems to follow it.';
+    const target = standInName
+      ? `the host's stand-in for ${standInName}, not to the variable on the GPU`
+      : `ordinary ${where.replace(/^host (heap|stack)$/, '$& memory')}`;
+    this.#add('host-pointer', held, launch, (place) => ({
+      severity,
+      message: `${place} points to ${target}.${faults ? '' : outcome}`,
+      fix: standInName
+        ? `Store the address that cudaGetSymbolAddress gives for ${standInName}.`
+        : 'Copy the data to memory from cudaMalloc (or use cudaMallocManaged), and store that address.',
+    }));
+  }
+
+  /** Null and odd values also serve as markers, so only a fault makes them suspects. */
+  #reportInvalid(held: Held): void {
+    const [facts, variable] = [this.#facts, this.#variable];
+    const { address, fromOp, untilOp } = held;
+    const faulted = facts.faultIn(variable.namers, fromOp, untilOp);
+    const isImpossible =
+      address === 0 ? variable.type?.kind === 'pointer' : address < LOWEST_MAPPING || address > HIGHEST_MAPPING;
+    const isFunction = variable.type && leafAtOffset(variable.type, held.offsetBytes)?.type.name.includes('(');
+    if (!faulted || !variable.type || !isImpossible || isFunction || this.#report.causeOf(variable)) return;
+    const isUnwritten = address === 0 && variable.writes.length === 0;
+    const kernel = kernelName(facts, faulted.op);
+    this.#add('invalid-pointer', held, faulted.op, (place) => ({
+      severity: 'warning',
+      message: isUnwritten
+        ? `${place} was never set, so it was null when ${kernel} faulted.`
+        : `${place} held ${address === 0 ? 'null' : `${hex(address)}, which is no address,`} when ${kernel} faulted.`,
+      fix: `Upload the pointer itself, not what it points to: cudaMemcpyToSymbol(${variable.name}, &pointer, sizeof pointer).`,
+    }));
+  }
+}
+
+/** The allocation that an address starts, given only its low half. */
+function isLowHalfOfAllocation(facts: Facts, low: number, beforeOp: number): boolean {
+  for (const { kind, detail, count } of facts.run.reader.opBlocks({ kinds: [OpKind.Alloc], toOp: beforeOp })) {
+    for (let row = 0; row < count; row++)
+      if (kind[row] === OpKind.Alloc && detail[row * OP_DETAIL_WORDS] === low) return true;
+  }
+  return false;
+}
+
+function checkPartial(facts: Facts, report: Report, variable: Variable, write: Transfer): void {
+  const end = endOf(write);
+  const leaf = variable.type && leafAtOffset(variable.type, end);
+  const offsetBytes = leaf ? leaf.offsetBytes : end - 4;
+  if (variable.type ? leaf?.type.kind !== 'pointer' || offsetBytes >= end : end % 8 !== 4 || end >= variable.sizeBytes)
+    return;
+  const faults = facts.faultIn(variable.namers, write.op) !== undefined;
+  if (!variable.type) {
+    const bytes = faults && variable.bytesAt(write.op, 'after', { offsetBytes, sizeBytes: 4 });
+    if (!bytes || !isLowHalfOfAllocation(facts, addressAt(bytes, 0), write.op)) return;
+  }
+  if (variable.writes.some((other) => other.offsetBytes === end)) return;
+  const place = placeText(variable, offsetBytes);
+  report.add('partial-pointer', `${variable.id} ${write.site}`, () => ({
+    // One that was once written whole keeps its high half, which may fit by luck.
+    severity: faults || !isContinued(variable, write) ? 'error' : 'warning',
+    symbol: variable.symbol,
+    path: leaf?.path,
+    message: `Only ${end - offsetBytes} of the 8 bytes of the pointer ${place} were written, which leaves the low part of an address.`,
+    evidence: [
+      transferEvidence(facts, variable, write),
+      nextRead(facts, variable, write.op),
+      declaration(variable.symbol),
+    ],
+    fix: `Copy sizeof(${variable.name}) bytes: the size of the pointer counts, not that of what it points to, and so does padding.`,
+  }));
+}
+
+function checkAddressAsData(facts: Facts, report: Report, variable: Variable, upload: Transfer): void {
+  const range = { offsetBytes: upload.offsetBytes, sizeBytes: 8 };
+  if (!variable.type || upload.kind !== 'upload' || upload.sizeBytes < 8) return;
+  // Addresses are kept on purpose in 64-bit integers, raw bytes and unions, and lie in padding by chance.
+  const leaves = [...leavesInRange(variable.type, range, (_type, _offset, field) => !field?.isInUnion)];
+  const isData = leaves.every(
+    ({ type }) => type.kind === 'scalar' && !/^(u?int(8|64|128)|char|uint32)$/.test(type.scalar),
+  );
+  if (!isData || leaves.reduce((sum, { type }) => sum + type.sizeBytes, 0) !== 8) return;
+  const bytes = variable.bytesAt(upload.op, 'after', range);
+  const address = bytes ? addressAt(bytes, 0) : 0;
+  if (address < LOWEST_MAPPING || address > HIGHEST_MAPPING) return;
+  const { kind, text } = facts.view.pointers.describe(BigInt(address), variable.process, upload.op);
+  if (kind === 'unknown') return;
+  const isOnDevice = kind === 'allocation' || kind === 'symbol';
+  report.add('address-as-data', `${variable.id} ${upload.site}`, () => ({
+    severity: 'error',
+    symbol: variable.symbol,
+    message: `${variable.name} is declared ${variable.type?.name}, but what was uploaded starts with the address ${hex(address)} (${text}).`,
+    evidence: [transferEvidence(facts, variable, upload), nextRead(facts, variable, upload.op)],
+    fix: `Pass the pointer, not its address: pointer instead of &pointer, or vector.data() instead of &vector${isOnDevice ? ', with cudaMemcpyDeviceToDevice' : ''}.`,
+  }));
+}
+
+export function checkPointers(facts: Facts, report: Report): void {
+  for (const variable of facts.variables.filter(({ region }) => !region.skipped)) {
+    for (const { first } of distinctCalls(variable.writes)) {
+      checkPartial(facts, report, variable, first);
+      checkAddressAsData(facts, report, variable, first);
+    }
+    const offsets = variable.namers.length > 0 ? pointerOffsets(variable) : [];
+    if (offsets.length === 0 || variable.firstStep === 0) continue;
+    const check = new PointerCheck(facts, report, variable);
+    forEachHeld(facts, variable, offsets, (held) => check.visit(held));
+  }
+}

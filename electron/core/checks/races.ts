@@ -1,0 +1,118 @@
+// Copies that nothing orders against a kernel. CUDA's rules decide that, not how the run happened to be timed.
+import { OpFlag } from '../capture/ops.ts';
+import { firstAfter, hasFlag, type Lane, lastBefore } from '../query/lanes.ts';
+import { at, kernelName, launchText, streamText, transferEvidence } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import type { Report } from './report.ts';
+import { distinctCalls } from './sizes.ts';
+import { differ, lastTransferBefore, overlaps, type Transfer, type Variable } from './variable.ts';
+
+/** Showing that two ops are unordered reads all waits between them, so the count stops here. */
+const MAX_RACES = 100;
+
+function isUnordered({ run }: Facts, a: number, b: number): boolean {
+  const [first, second] = [Math.min(a, b), Math.max(a, b)];
+  // The edges between a graph's nodes are not recorded.
+  const isInGraph = (op: number): boolean => hasFlag(run.ops.laneOf(op), OpFlag.InGraph);
+  if (isInGraph(first) && isInGraph(second) && run.ops.graphLaunchOf(first) === run.ops.graphLaunchOf(second))
+    return false;
+  return !run.order.areOrdered(first, second, { programOnly: true });
+}
+
+function fixFor(facts: Facts, first: number, second: number): string {
+  return `Put both on one stream, or record an event on ${streamText(facts, first)} and make ${streamText(facts, second)} wait for it.`;
+}
+
+/** The kernel's own stream gave it the same bytes, so the race cannot change what it reads. */
+function hasOwnUpload(facts: Facts, variable: Variable, write: Transfer, launch: number): boolean {
+  const { ops } = facts.run;
+  let own = lastTransferBefore(variable.writes, launch);
+  for (let tries = 0; own && ops.laneOf(own.op).stream !== ops.laneOf(launch).stream; tries++) {
+    own = tries < MAX_RACES ? lastTransferBefore(variable.writes, own.op) : undefined;
+  }
+  if (own?.offsetBytes !== write.offsetBytes || own.sizeBytes !== write.sizeBytes) return false;
+  return !differ(variable.bytesAt(own.op, 'after', own), variable.bytesAt(write.op, 'after', write));
+}
+
+function reportUpload(facts: Facts, report: Report, variable: Variable, write: Transfer, launch: number): void {
+  const { name, symbol } = variable;
+  const kernel = kernelName(facts, launch);
+  report.add('unordered-upload', `${variable.id} ${write.site} ${kernel}`, () => {
+    // Streams that each have a slot of their own do not disturb one another, and the code does not show which is read.
+    const isSlot = distinctCalls(variable.writes).some(
+      ({ first }) => first.sizeBytes === write.sizeBytes && !overlaps(first, write),
+    );
+    const risk = launch > write.op ? 'the old value' : 'the new value, although it was launched earlier';
+    const doubt = isSlot
+      ? ' That is harmless if it reads only other parts.'
+      : symbol.space === 'constant'
+        ? ''
+        : ' A signal to a running kernel would look the same.';
+    return {
+      severity: isSlot ? 'note' : 'warning',
+      symbol,
+      message: `Nothing orders this ${write.kind} to ${name}, on ${streamText(facts, write.op)}, against ${kernel} on ${streamText(facts, launch)}. The kernel may read ${risk}.${doubt}`,
+      evidence: [
+        transferEvidence(facts, variable, write),
+        at(facts, launch, `${launchText(facts, launch)} uses ${name} on ${streamText(facts, launch)}`),
+      ],
+      fix: fixFor(facts, Math.min(write.op, launch), Math.max(write.op, launch)),
+    };
+  });
+}
+
+function checkUploads(facts: Facts, report: Report, variable: Variable, lane: Lane): void {
+  const { writes } = variable;
+  const { ops } = facts.run;
+  // Whatever follows a launch on one stream stays behind it, so each pair of launch and stream is asked about once.
+  const settled = new Map<number, number>();
+  let races = 0;
+  for (let index = 0; index < writes.length && races < MAX_RACES; index++) {
+    const write = writes[index] as Transfer;
+    const { stream } = ops.laneOf(write.op);
+    if (stream === lane.stream || write.kind === 'edit' || !variable.wasChangedBy(write)) continue;
+    const previous = lastBefore(lane, write.op, facts.ran);
+    const next = firstAfter(lane, write.op, facts.ran);
+    const later = writes[index + 1];
+    const isCoveredByLater =
+      later && later.op < next && ops.laneOf(later.op).stream === stream && variable.wasChangedBy(later);
+    for (const launch of [settled.get(stream) === previous ? 0 : previous, isCoveredByLater ? 0 : next]) {
+      if (!launch || !isUnordered(facts, write.op, launch)) continue;
+      if (!facts.isUnbroken(Math.min(write.op, launch), Math.max(write.op, launch))) continue;
+      races++;
+      if (!hasOwnUpload(facts, variable, write, launch)) reportUpload(facts, report, variable, write, launch);
+    }
+    settled.set(stream, previous);
+  }
+}
+
+/** Polling a running kernel is common. The last download is the one that is taken for the result. */
+function checkLastDownload(facts: Facts, report: Report, variable: Variable): void {
+  const download = variable.downloads.at(-1);
+  if (!download || facts.run.isGrowing || variable.deviceChanges.length === 0) return;
+  const { flights, reader } = facts.run;
+  for (const lane of variable.namers) {
+    const launch = lastBefore(lane, download.op, facts.ran);
+    if (!launch || !isUnordered(facts, launch, download.op) || !facts.isUnbroken(launch, download.op)) continue;
+    const [before, after] = [flights.before(launch), flights.after(launch)];
+    const range = { offset: download.offsetBytes, length: download.sizeBytes };
+    if (!before || !after || !reader.nextChange(variable.id, before, range, after)) continue;
+    report.add('unordered-download', variable.id, () => ({
+      severity: variable.downloads.length > 2 && facts.lastIn([lane], launch) === 0 ? 'note' : 'warning',
+      symbol: variable.symbol,
+      message: `Nothing orders this download of ${variable.name}, on ${streamText(facts, download.op)}, after ${kernelName(facts, launch)}, which writes it on ${streamText(facts, launch)}. It may get the old value.`,
+      evidence: [
+        at(facts, download.op, `${variable.name} is downloaded`),
+        at(facts, launch, `${launchText(facts, launch)} changes ${variable.name}`),
+      ],
+      fix: `Synchronise ${streamText(facts, launch)} first, or download on that stream. The default stream does not wait for a non-blocking one.`,
+    }));
+  }
+}
+
+export function checkRaces(facts: Facts, report: Report): void {
+  for (const variable of facts.variables) {
+    for (const lane of variable.writes.length > 0 ? variable.namers : []) checkUploads(facts, report, variable, lane);
+    checkLastDownload(facts, report, variable);
+  }
+}

@@ -1,0 +1,187 @@
+// Copies that succeed with the wrong size or type.
+import { counted } from '../query/wording.ts';
+import { type DataType, guessType, isFloatKind, leafAtOffset, type ScalarKind, shapeOf } from '../types/index.ts';
+import { otherTypeOf } from './element-types.ts';
+import { nextRead, placeText, transferEvidence } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import { outOfRangeFix } from './failed-copies.ts';
+import { hostSizeOf, LAYOUT_FIX, layoutDraft } from './layout.ts';
+import { type Draft, declaration, type Report } from './report.ts';
+import type { Rule } from './rules.ts';
+import { endOf, isZero, type Transfer, type Variable } from './variable.ts';
+
+/** A loop repeats one call. Only this many different calls on a symbol are examined, and this much of each. */
+const MAX_EXAMINED = 256;
+const EXAMINED_BYTES = 4096;
+
+export interface Call {
+  first: Transfer;
+  count: number;
+}
+
+/** One for each call site and range. */
+export function distinctCalls(transfers: readonly Transfer[]): Call[] {
+  const calls: Call[] = [];
+  let last: Call | undefined;
+  for (const transfer of transfers) {
+    const isSame = ({ first }: Call): boolean =>
+      first.site === transfer.site &&
+      first.offsetBytes === transfer.offsetBytes &&
+      first.sizeBytes === transfer.sizeBytes;
+    last = last && isSame(last) ? last : calls.find(isSame);
+    if (last) last.count++;
+    else if (transfer.kind !== 'edit' && calls.push({ first: transfer, count: 1 }) === MAX_EXAMINED) break;
+  }
+  return calls;
+}
+
+/** Another copy in the same direction takes up where this one stops, or covers that place. */
+export function isContinued(variable: Variable, transfer: Transfer): boolean {
+  const end = endOf(transfer);
+  const others = transfer.kind === 'download' ? variable.downloads : variable.writes;
+  return others.some((other) => other.kind === transfer.kind && other.offsetBytes <= end && end < endOf(other));
+}
+
+/** The one kind of number that a type is made of, such as that of `float3[8]`. */
+function uniformScalar(type: DataType): ScalarKind | undefined {
+  if (type.kind === 'array') return uniformScalar(type.element);
+  if (type.kind === 'scalar' || type.kind === 'complex') return type.scalar;
+  if (type.kind !== 'struct' || type.fields.some((field) => field.isInUnion || field.bits)) return undefined;
+  const kinds = new Set(type.fields.map((field) => uniformScalar(field.type)));
+  const isUnpadded = type.fields.reduce((sum, field) => sum + field.type.sizeBytes, 0) === type.sizeBytes;
+  return kinds.size === 1 && isUnpadded ? [...kinds][0] : undefined;
+}
+
+type Judgement = [Rule, Omit<Draft, 'evidence' | 'symbol'>] | undefined;
+
+function overrun(variable: Variable, transfer: Transfer): Judgement {
+  const excess = endOf(transfer) - variable.sizeBytes;
+  if (excess <= 0 || transfer.offsetBytes < 0) return undefined;
+  return [
+    'copy-out-of-range',
+    {
+      severity: 'error',
+      message: `This ${transfer.kind} runs ${counted(excess, 'byte')} past the end of ${variable.name}, into whatever lies there.`,
+      fix: outOfRangeFix(variable, variable.symbol, transfer.offsetBytes, transfer.sizeBytes),
+    },
+  ];
+}
+
+/** Without a type, the bytes that did arrive suggest the size of an element. */
+function elementBytesOf(variable: Variable, transfer: Transfer): number | undefined {
+  if (variable.type) return variable.type.kind === 'array' ? shapeOf(variable.type).element.sizeBytes : undefined;
+  const ratio = variable.sizeBytes / transfer.sizeBytes;
+  if (ratio !== 4 && ratio !== 8) return undefined;
+  const bytes = variable.bytesAt(transfer.op, 'after', {
+    offsetBytes: 0,
+    sizeBytes: Math.min(EXAMINED_BYTES, variable.sizeBytes),
+  });
+  if (!bytes || isZero(bytes)) return undefined;
+  const guessed = shapeOf(guessType(variable.sizeBytes, bytes).type).element.sizeBytes;
+  // One element alone is too common a thing to copy.
+  return guessed === ratio && transfer.sizeBytes !== ratio ? ratio : undefined;
+}
+
+function countForBytes(variable: Variable, transfer: Transfer): Judgement {
+  const { name, sizeBytes, type } = variable;
+  const elementBytes = transfer.offsetBytes === 0 ? elementBytesOf(variable, transfer) : undefined;
+  if (!elementBytes || elementBytes === 1 || transfer.sizeBytes * elementBytes !== sizeBytes) return undefined;
+  const whole = Math.floor(transfer.sizeBytes / elementBytes);
+  const isCut = transfer.sizeBytes % elementBytes !== 0;
+  const doubt = isCut ? '' : ' A partial copy of that size on purpose would look the same.';
+  const count = type ? 'its number of elements' : `its number of elements if they have ${elementBytes} bytes`;
+  return [
+    'count-not-bytes',
+    {
+      severity: isCut && type ? 'error' : 'warning',
+      message: `This ${transfer.kind} covers ${transfer.sizeBytes} of the ${sizeBytes} bytes of ${name}, and ${transfer.sizeBytes} is ${count}. Elements ${whole} to ${transfer.sizeBytes - 1} are left out.${doubt}`,
+      fix: `Give the size in bytes: sizeof(${name}), or the count times the size of an element.`,
+    },
+  ];
+}
+
+function otherStride({ name, type }: Variable, transfer: Transfer): Judgement {
+  if (type?.kind !== 'array' || transfer.offsetBytes !== 0) return undefined;
+  const { element } = shapeOf(type);
+  const stride = transfer.sizeBytes / (type.sizeBytes / element.sizeBytes);
+  const isOther =
+    Number.isInteger(stride) && stride * 2 > element.sizeBytes && transfer.sizeBytes % element.sizeBytes !== 0;
+  if (element.kind !== 'struct' || !isOther) return undefined;
+  return [
+    'layout-mismatch',
+    {
+      severity: 'warning',
+      message: `This ${transfer.kind} has ${stride} bytes for each element of ${name}, but ${element.name} has ${element.sizeBytes} on the device. The host's elements seem to be laid out differently.`,
+      fix: LAYOUT_FIX,
+    },
+  ];
+}
+
+function cutValue(variable: Variable, transfer: Transfer): Judgement {
+  const end = endOf(transfer);
+  const leaf = variable.type && leafAtOffset(variable.type, end);
+  if (!leaf || leaf.offsetBytes >= end || leaf.bits || leaf.type.kind !== 'scalar') return undefined;
+  return [
+    'partial-value',
+    {
+      // The low bytes of an integer are right as long as the rest is zero.
+      severity: isFloatKind(leaf.type.scalar) ? 'error' : 'warning',
+      path: leaf.path,
+      message: `This ${transfer.kind} ends after ${end - leaf.offsetBytes} of the ${leaf.type.sizeBytes} bytes of ${placeText(variable, leaf.offsetBytes)}, a ${leaf.type.name}.`,
+      fix: `Give the size in bytes, not elements, and use the type ${leaf.type.name} on the host too.`,
+    },
+  ];
+}
+
+function otherType(variable: Variable, transfer: Transfer): Judgement {
+  const { name, type } = variable;
+  const scalar = type && transfer.kind === 'upload' && transfer.offsetBytes % 4 === 0 && uniformScalar(type);
+  const range = { offsetBytes: transfer.offsetBytes, sizeBytes: Math.min(transfer.sizeBytes, EXAMINED_BYTES) };
+  const bytes = scalar && variable.bytesAt(transfer.op, 'after', range);
+  const other = scalar && bytes && otherTypeOf(scalar, bytes);
+  if (!other) return undefined;
+  return [
+    'wrong-element-type',
+    {
+      severity: 'warning',
+      message: `${name} is declared ${type.name}, but the bytes that were uploaded look like ${other.name} (${other.values.join(', ')}).`,
+      fix: `A copy converts nothing. Fill a host variable of the type ${type.name}, and upload that.`,
+    },
+  ];
+}
+
+function judge(variable: Variable, transfer: Transfer): Judgement {
+  const isShort = endOf(transfer) < variable.sizeBytes;
+  const short =
+    isShort && (countForBytes(variable, transfer) ?? otherStride(variable, transfer) ?? cutValue(variable, transfer));
+  return (
+    overrun(variable, transfer) ?? (short && !isContinued(variable, transfer) ? short : otherType(variable, transfer))
+  );
+}
+
+export function checkSizes(facts: Facts, report: Report): void {
+  for (const variable of facts.variables) {
+    const { symbol } = variable;
+    // Uploading an address for data also has the wrong type.
+    if (report.causeOf(variable)?.rule === 'address-as-data') continue;
+    const evidenceOf = (transfer: Transfer): Draft['evidence'] => [
+      transferEvidence(facts, variable, transfer),
+      transfer.kind === 'download' ? undefined : nextRead(facts, variable, transfer.op),
+      declaration(symbol),
+    ];
+    const calls = [...distinctCalls(variable.writes), ...distinctCalls(variable.downloads)];
+    const hostBytes = calls.length > 0 ? hostSizeOf(symbol, facts.standIns.of(symbol)) : symbol.sizeBytes;
+    for (const { first, count } of calls) {
+      if (hostBytes !== symbol.sizeBytes) {
+        report.add('layout-mismatch', symbol.id, () => layoutDraft(symbol, hostBytes, 'error', evidenceOf(first)));
+        continue;
+      }
+      const [rule, draft] = judge(variable, first) ?? [];
+      const finding =
+        rule &&
+        draft &&
+        report.add(rule, `${symbol.id} ${first.site}`, () => ({ ...draft, symbol, evidence: evidenceOf(first) }));
+      if (finding) finding.count += count - 1;
+    }
+  }
+}

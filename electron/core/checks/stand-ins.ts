@@ -1,0 +1,176 @@
+// Host code that takes a symbol's stand-in for the symbol. The name means the stand-in there, and no kernel sees that.
+import type { Finding } from '../../api/index.ts';
+import type { EntityOf } from '../capture/entities.ts';
+import { OpKind } from '../capture/ops.ts';
+import type { OpColumns } from '../capture/reader.ts';
+import { launchArguments } from '../query/arguments.ts';
+import { getOrInsert } from '../query/column.ts';
+import { counted, withOffset } from '../query/wording.ts';
+import { formatValue, leafAtOffset, placeSizeBytes } from '../types/index.ts';
+import { at, bytesText, kernelName, launchText, nextRead, placeText, readEvidence } from './evidence.ts';
+import { copyEnds, type Facts } from './facts.ts';
+import { callName, type Failed, failedText } from './failure.ts';
+import { type Draft, declaration, type Report } from './report.ts';
+import type { StandIn } from './stand-in-index.ts';
+import { differ, type Variable } from './variable.ts';
+
+function copyDraft({ symbol }: StandIn, call: string, isDestination: boolean, evidence: Draft['evidence']): Draft {
+  const { name } = symbol;
+  const instead = isDestination ? `cudaMemcpyToSymbol(${name}, …)` : `cudaMemcpyFromSymbol(…, ${name}, …)`;
+  return {
+    severity: 'error',
+    symbol,
+    message: `${call} was given ${name} as its ${isDestination ? 'destination' : 'source'}. In host code that is the address of a stand-in, not of the variable on the GPU.`,
+    evidence,
+    fix: `Use ${instead}, or pass the address that cudaGetSymbolAddress gives.`,
+  };
+}
+
+export function explainStandInCopy(facts: Facts, report: Report, failed: Failed): Finding | undefined {
+  const { destination, source, symbol } = failed.arguments;
+  const written = facts.standIns.at(Number(destination ?? 0), failed.op);
+  const standIn = written ?? facts.standIns.at(Number(source ?? 0), failed.op);
+  if (!standIn || symbol !== undefined) return undefined;
+  return report.add('stand-in-copy', `${standIn.symbol.id} ${failed.site}`, () =>
+    copyDraft(standIn, callName(failed), written !== undefined, [
+      at(facts, failed.op, failedText(failed)),
+      written && nextRead(facts, facts.variable(standIn.symbol.id), failed.op),
+    ]),
+  );
+}
+
+/** A stand-in can serve as the host's buffer for its own symbol. Then it holds what the host put there. */
+function isUsedAsBuffer(facts: Facts, { symbol, address, sizeBytes }: StandIn): boolean {
+  const variable = facts.variable(symbol.id);
+  const isInside = ({ peer }: { peer: number }): boolean => peer >= address && peer < address + sizeBytes;
+  return variable !== undefined && (variable.downloads.some(isInside) || variable.writes.some(isInside));
+}
+
+function checkCopies(facts: Facts, report: Report): void {
+  const { reader, ops } = facts.run;
+  const asBuffer = new Map<StandIn, boolean>();
+  for (const block of reader.opBlocks({ kinds: [OpKind.Copy], toOp: ops.lastOp })) {
+    const { kind, detail, site } = block;
+    for (let row = 0; row < block.count; row++) {
+      if (kind[row] !== OpKind.Copy) continue;
+      const op = block.firstOp + row;
+      const { destination, source, sizeBytes } = copyEnds(detail, row);
+      const written = facts.standIns.at(destination, op);
+      const standIn = written ?? facts.standIns.at(source, op);
+      // A const stand-in holds the symbol's true value.
+      if (!standIn || (!written && standIn.isConst) || !ops.succeeded(op)) continue;
+      if (getOrInsert(asBuffer, standIn, () => isUsedAsBuffer(facts, standIn))) continue;
+      const effect = written ? 'went to host memory' : 'came from host memory';
+      report.add('stand-in-copy', `${standIn.symbol.id} ${site[row]}`, () =>
+        copyDraft(standIn, 'A copy', written !== undefined, [
+          at(facts, op, `the copy succeeded, but its ${counted(sizeBytes, 'byte')} ${effect}`),
+          written && nextRead(facts, facts.variable(standIn.symbol.id), op),
+        ]),
+      );
+    }
+  }
+}
+
+/** Null if the word is no pointer: a struct's padding can hold any address that was lately on the stack. */
+function argumentAt(facts: Facts, op: number, offsetBytes: number): { text: string; isSure: boolean } | null {
+  const argument = launchArguments(facts.view, facts.run.reader.op(op)).findLast((it) => it.offsetBytes <= offsetBytes);
+  if (!argument) return null;
+  const { index, name, type, origin } = argument;
+  const leaf = leafAtOffset(type, offsetBytes - argument.offsetBytes);
+  const isTyped = origin !== 'guess';
+  if (isTyped && (!leaf || placeSizeBytes(leaf) !== 8)) return null;
+  const named = name === `arg${index}` ? '' : ` (${name}${leaf?.path ?? ''})`;
+  const isWhole = type.sizeBytes === 8;
+  return { text: `${isWhole || named ? 'Argument' : 'Part of argument'} ${index}${named}`, isSure: isTyped || isWhole };
+}
+
+function checkArguments(facts: Facts, report: Report): void {
+  const { reader, ops } = facts.run;
+  const { lowest, highest } = facts.standIns;
+  const [lowestHalf, highestHalf] = [Math.floor(lowest / 2 ** 32), Math.floor(highest / 2 ** 32)];
+  const described = new Map<string, ReturnType<typeof argumentAt>>();
+
+  const check = (block: OpColumns, row: number, offsetBytes: number, address: number): void => {
+    const op = block.firstOp + row;
+    const standIn = facts.standIns.at(address, op);
+    if (!standIn || !facts.ran(op)) return;
+    const key = `${block.subject[row]} ${offsetBytes}`;
+    const argument = getOrInsert(described, key, () => argumentAt(facts, op, offsetBytes));
+    if (!argument || (!argument.isSure && !facts.faults.some(({ candidates }) => candidates.includes(op)))) return;
+    const { symbol } = standIn;
+    report.add('stand-in-argument', `${key} ${symbol.id}`, () => ({
+      severity: 'error',
+      symbol,
+      message: `${argument.text} of ${kernelName(facts, op)} is the host's address for ${symbol.name}. In host code the name means a stand-in, not the variable on the GPU.`,
+      evidence: [
+        at(
+          facts,
+          op,
+          `${launchText(facts, op)} is given 0x${address.toString(16)}, ${withOffset(`the stand-in of ${symbol.name}`, address - standIn.address)}`,
+        ),
+        declaration(symbol),
+      ],
+      fix: `Name ${symbol.name} in the kernel, or pass the address that cudaGetSymbolAddress gives.`,
+    }));
+  };
+
+  for (const block of reader.opBlocks({ kinds: [OpKind.Launch], toOp: ops.lastOp })) {
+    const { kind } = block;
+    for (let row = 0; row < block.count; row++) {
+      if (kind[row] !== OpKind.Launch) continue;
+      const bytes = block.payload(row);
+      for (let offset = 0; offset + 8 <= bytes.length; offset += 8) {
+        const high = wordAt(bytes, offset + 4);
+        if (high >= lowestHalf && high <= highestHalf)
+          check(block, row, offset, high * 2 ** 32 + wordAt(bytes, offset));
+      }
+    }
+  }
+}
+
+function wordAt(bytes: Uint8Array, offset: number): number {
+  const byte = (index: number): number => bytes[offset + index] as number;
+  return (byte(0) | (byte(1) << 8) | (byte(2) << 16) | (byte(3) << 24)) >>> 0;
+}
+
+function reportAssignment(facts: Facts, report: Report, variable: Variable, seen: EntityOf<'standInBytes'>): void {
+  const [bytes, initial] = [Buffer.from(seen.bytes, 'hex'), Buffer.from(seen.initialBytes, 'hex')];
+  const seenOp = facts.run.reader.opBefore(seen);
+  // The stand-in is read before a kernel's first launches, and at the end.
+  const next = facts.firstIn(variable.namers, seenOp);
+  const launch = next || facts.lastIn(variable.namers, seenOp + 1);
+  const range = { offsetBytes: seen.offsetBytes, sizeBytes: bytes.length };
+  const device = variable.bytesAt(launch || Math.min(seenOp, variable.endOp), 'before', range);
+  const first = bytes.findIndex((byte, index) => byte !== initial[index] && byte !== device?.[index]);
+  if (first < 0 || (device && !differ(device, bytes))) return;
+
+  const leaf = variable.type && leafAtOffset(variable.type, seen.offsetBytes + first);
+  const start = (leaf?.offsetBytes ?? 0) - seen.offsetBytes;
+  const isShown = leaf && start >= 0 && start + placeSizeBytes(leaf) <= bytes.length;
+  const value = isShown ? formatValue(leaf.type, bytes, start, leaf.bits) : bytesText(undefined, bytes.length, bytes);
+  const place = leaf ? placeText(variable, leaf.offsetBytes) : variable.name;
+  report.add('host-assignment', variable.id, () => ({
+    severity: next ? 'error' : 'warning',
+    symbol: variable.symbol,
+    path: leaf?.path,
+    message: `Host code set ${place} to ${value}, but that changed only its stand-in on the host, not the variable on the GPU.${next ? '' : ' It was noticed at the end, so the time is not known.'}`,
+    evidence: [launch ? readEvidence(facts, variable, launch) : undefined, declaration(variable.symbol)],
+    fix: `Set a host variable and upload it with cudaMemcpyToSymbol(${variable.name}, …), or declare ${variable.name} __managed__.`,
+  }));
+}
+
+function checkAssignments(facts: Facts, report: Report): void {
+  for (const seen of facts.run.reader.entities('standInBytes')) {
+    const variable = facts.variable(seen.symbol);
+    const standIn = variable && facts.standIns.of(variable);
+    if (!variable || !standIn || report.causeOf(variable) || isUsedAsBuffer(facts, standIn)) continue;
+    reportAssignment(facts, report, variable, seen);
+  }
+}
+
+export function checkStandIns(facts: Facts, report: Report): void {
+  if (facts.standIns.highest === 0) return;
+  checkCopies(facts, report);
+  checkArguments(facts, report);
+  checkAssignments(facts, report);
+}

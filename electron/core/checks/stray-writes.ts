@@ -1,0 +1,142 @@
+// Kernels that change what they should not: a symbol that their code does not name, or a constant.
+import { OpKind } from '../capture/ops.ts';
+import { capitalised, counted } from '../query/wording.ts';
+import { formatValue, leafAtOffset } from '../types/index.ts';
+import { at, bytesText, pathAt, placeText } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import { type Draft, declaration, type Report, remark } from './report.ts';
+import { suspectsOf, suspectsText } from './suspects.ts';
+import type { Variable } from './variable.ts';
+
+/** Changes of one symbol that are looked into, where a quick test does not account for them. */
+const MAX_EXAMINED = 64;
+const MAX_SEARCHED_BYTES = 65_536;
+
+interface Change {
+  step: number;
+  offsetBytes: number;
+  suspects: number[];
+}
+
+function changeDraft(
+  facts: Facts,
+  variable: Variable,
+  { step, offsetBytes, suspects }: Change,
+): Pick<Draft, 'symbol' | 'path' | 'evidence'> {
+  const leaf = variable.type && leafAtOffset(variable.type, offsetBytes);
+  const start = leaf?.offsetBytes ?? offsetBytes - (offsetBytes % 4);
+  const range = { offsetBytes: start, sizeBytes: leaf?.type.sizeBytes ?? 4 };
+  const [before, after] = [step - 1, step].map((it) => {
+    const bytes = variable.bytesAtStep(it, range);
+    return leaf && !leaf.bits ? formatValue(leaf.type, bytes) : bytesText(undefined, bytes.length, bytes);
+  });
+  const text = `${placeText(variable, start)} goes from ${before} to ${after} in ${suspectsText(facts, suspects)}`;
+  return {
+    symbol: variable.symbol,
+    path: pathAt(variable, offsetBytes),
+    evidence: [{ ...at(facts, suspects[0] as number, text), text: `${text}.` }, declaration(variable.symbol)],
+  };
+}
+
+function holdsAddressIn(bytes: Uint8Array, { region, sizeBytes }: Variable): boolean {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const start = BigInt(region.address);
+  for (let offset = 0; offset + 8 <= bytes.length; offset += 8) {
+    const distance = view.getBigUint64(offset, true) - start;
+    if (distance >= 0n && distance <= sizeBytes) return true;
+  }
+  return false;
+}
+
+/** Device code can take a symbol's address and hand it on. */
+function wasHandedAddress(facts: Facts, variable: Variable, { step, suspects }: Change): boolean {
+  return suspects.some(
+    (op) =>
+      holdsAddressIn(facts.run.reader.op(op).payload, variable) ||
+      facts
+        .namedBy(op)
+        .filter((other) => !other.region.skipped && other.sizeBytes <= MAX_SEARCHED_BYTES)
+        .some((other) => holdsAddressIn(other.bytesAtStep(step), variable)),
+  );
+}
+
+/** The symbol that the kernel does name and that lies nearest, with the index that would reach the change from it. */
+function neighbourText(facts: Facts, variable: Variable, { offsetBytes, suspects }: Change): string | undefined {
+  const address = Number(variable.region.address) + offsetBytes;
+  const distance = (other: Variable): number => address - Number(other.region.address);
+  const [near] = suspects
+    .flatMap((op) => facts.namedBy(op))
+    .filter(({ symbol }) => symbol.space !== 'constant')
+    .sort((a, b) => Math.abs(distance(a)) - Math.abs(distance(b)));
+  if (!near || Math.abs(distance(near)) > near.sizeBytes + MAX_SEARCHED_BYTES) return undefined;
+  const where =
+    distance(near) < 0
+      ? `${counted(-distance(near), 'byte')} before the start`
+      : `${counted(distance(near) - near.sizeBytes, 'byte')} past the end`;
+  const index =
+    near.type?.kind === 'array'
+      ? `, where ${near.name}[${Math.floor(distance(near) / near.type.element.sizeBytes)}] would be`
+      : '';
+  return `That is ${where} of ${near.name}, which the kernel does name${index}.`;
+}
+
+function reportStray(facts: Facts, report: Report, variable: Variable, change: Change): void {
+  if (wasHandedAddress(facts, variable, change)) return;
+  report.add('stray-write', variable.id, () => {
+    const draft = changeDraft(facts, variable, change);
+    const neighbour = neighbourText(facts, variable, change);
+    const isUnreachable = variable.inCode?.addressMayBeTaken === false;
+    return {
+      ...draft,
+      severity: isUnreachable ? 'error' : 'warning',
+      message: `${capitalised(suspectsText(facts, change.suspects))} changed ${variable.name}, which its code does not name. That is a write out of bounds${isUnreachable ? '' : ', unless another kernel left it the address in a buffer'}.`,
+      evidence: [draft.evidence[0], neighbour ? remark(neighbour) : undefined, ...draft.evidence.slice(1)],
+      fix: "Check the kernel's indexes and pointers.",
+    };
+  });
+}
+
+function reportConstant(facts: Facts, report: Report, variable: Variable, change: Change): void {
+  const isReadThere = change.suspects.every((op) => facts.namedBy(op).includes(variable));
+  // Array libraries fill a constant through its address with a kernel of their own, and later launches see that.
+  const isFill = variable.isExposed && !isReadThere;
+  report.add('constant-changed', `${variable.id} ${isFill}`, () => ({
+    ...changeDraft(facts, variable, change),
+    severity: isFill ? 'note' : 'error',
+    message: `${capitalised(suspectsText(facts, change.suspects))} changed the constant ${variable.name}${variable.isExposed ? ' through its address' : ''}. ${isFill ? 'That works only while no kernel that reads it is running' : 'Constants are cached, so what kernels then read is undefined'}.`,
+    fix: `Declare ${variable.name} __device__ if kernels write it${variable.isExposed ? ', or copy into it from the host' : "; otherwise check the kernel's indexes and pointers"}.`,
+  }));
+}
+
+export function checkStrayWrites(facts: Facts, report: Report): void {
+  const { reader, ops, flights } = facts.run;
+  for (const variable of facts.variables) {
+    const isConstant = variable.symbol.space === 'constant';
+    if (!variable.inCode || (variable.isExposed && !isConstant) || variable.deviceChanges.length === 0) continue;
+    const reaching = new Set(isConstant ? [] : variable.possibleReaders);
+    // A kernel that calls what cannot be seen, or launches children, may reach anything.
+    const isOpaque = (op: number): boolean => {
+      const kernel = reader.entity('kernel', ops.laneOf(op).subject);
+      const unknown = variable.code?.kernels.find(({ elfName }) => elfName === kernel?.name)?.references.unknown;
+      return (
+        !kernel?.module ||
+        (kernel.module === variable.symbol.module && (unknown ?? []).some((it) => it.endsWith('Call')))
+      );
+    };
+    let examined = 0;
+    for (const step of variable.deviceChanges) {
+      const seenBy = facts.opOfStep(step);
+      if (reaching.has(ops.laneOf(seenBy)) && ops.laneOf(seenBy).kind === OpKind.Launch) continue;
+      if (++examined > MAX_EXAMINED) break;
+      // What a lost snapshot missed turns up in a later one.
+      if (variable.history.coveringBefore(seenBy).some((op) => !flights.isSound(flights.after(op)))) continue;
+      const suspects = suspectsOf(facts, variable, step);
+      const offsetBytes = reader.changedRuns(variable.id, step - 1, step, undefined, 1)[0]?.offset;
+      if (suspects.length === 0 || offsetBytes === undefined) continue;
+      if (isConstant) reportConstant(facts, report, variable, { step, offsetBytes, suspects });
+      else if (!suspects.some((op) => reaching.has(ops.laneOf(op)) || isOpaque(op))) {
+        reportStray(facts, report, variable, { step, offsetBytes, suspects });
+      }
+    }
+  }
+}

@@ -1,0 +1,201 @@
+// One loaded instance of a symbol, and its life: who wrote it, who read it, and what it held.
+import type { CodeDescription, CodeSymbol } from '../binary/index.ts';
+import type { RegionEntity } from '../capture/entities.ts';
+import type { Side } from '../capture/reader.ts';
+import { prefixLength } from '../query/column.ts';
+import type { Lane } from '../query/lanes.ts';
+import type { RegionHistory } from '../query/region-history.ts';
+import { bytesReader, type SymbolRecord } from '../query/source.ts';
+import { isCaptured, judge } from '../query/verdict.ts';
+import type { ByteRange, DataType } from '../types/index.ts';
+import type { Facts } from './facts.ts';
+
+/** Of a larger symbol, only this much is compared or searched at once. */
+export const MAX_READ_BYTES = 1 << 20;
+
+/** A copy, memset or edit that reached the symbol. Its range may overhang the symbol. */
+export interface Transfer extends ByteRange {
+  op: number;
+  kind: 'upload' | 'memset' | 'edit' | 'download';
+  site: number;
+  inGraph: boolean;
+  /** The address of its other end. */
+  peer: number;
+}
+
+export function endOf(range: ByteRange): number {
+  return range.offsetBytes + range.sizeBytes;
+}
+
+export function covers(outer: ByteRange, inner: ByteRange): boolean {
+  return outer.offsetBytes <= inner.offsetBytes && endOf(inner) <= endOf(outer);
+}
+
+export function overlaps(a: ByteRange, b: ByteRange): boolean {
+  return a.offsetBytes < endOf(b) && b.offsetBytes < endOf(a);
+}
+
+export function isZero(bytes: Uint8Array): boolean {
+  return bytes.every((byte) => byte === 0);
+}
+
+/** False too if either is unknown. */
+export function differ(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {
+  return a !== undefined && b !== undefined && Buffer.compare(a, b) !== 0;
+}
+
+export function lastTransferBefore(transfers: readonly Transfer[], op: number): Transfer | undefined {
+  return transfers[prefixLength(transfers.length, (at) => (transfers[at] as Transfer).op < op) - 1];
+}
+
+export class Variable {
+  readonly symbol: SymbolRecord;
+  readonly region: RegionEntity;
+  readonly process: number;
+  /** From debug information or the user's declarations. Never a guess. */
+  readonly type: DataType | undefined;
+  readonly code: CodeDescription | undefined;
+  readonly inCode: CodeSymbol | undefined;
+  /** It exists after the first op, and until the second. */
+  readonly loadedOp: number;
+  readonly endOp: number;
+  /** Its address is in the program's hands, so any kernel may reach it. */
+  readonly isExposed: boolean;
+  readonly writes: Transfer[] = [];
+  readonly downloads: Transfer[] = [];
+  /** Launches of kernels whose code names it, and of those whose code might. */
+  readonly namers: Lane[] = [];
+  readonly possibleNamers: Lane[] = [];
+  readonly #facts: Facts;
+  #history: RegionHistory | undefined;
+  #changes: Float64Array | undefined;
+  #deviceChanges: Float64Array | undefined;
+
+  constructor(facts: Facts, symbol: SymbolRecord, region: RegionEntity, type?: DataType, code?: CodeDescription) {
+    const { reader, ops } = facts.run;
+    this.#facts = facts;
+    this.symbol = symbol;
+    this.region = region;
+    this.type = type;
+    this.code = code;
+    this.inCode = code?.symbols.find(({ elfName }) => elfName === symbol.elfName);
+    this.process = facts.run.processOf(region.context);
+    this.loadedOp = reader.opBefore(region);
+    this.endOp = Math.min(ops.endOf.get(symbol.module) ?? Infinity, ops.endOf.get(region.context) ?? Infinity);
+    this.isExposed = symbol.space === 'managed' || ops.addressTaken.has(symbol.id);
+  }
+
+  get id(): number {
+    return this.symbol.id;
+  }
+
+  get name(): string {
+    return this.symbol.name;
+  }
+
+  get sizeBytes(): number {
+    return this.symbol.sizeBytes;
+  }
+
+  get whole(): ByteRange {
+    return { offsetBytes: 0, sizeBytes: this.sizeBytes };
+  }
+
+  get history(): RegionHistory {
+    this.#history ??= this.#facts.view.values.history(this.region, this.code);
+    return this.#history;
+  }
+
+  /** Every launch that could have read it. */
+  get possibleReaders(): Lane[] {
+    return this.isExposed ? this.#facts.launchLanes(this.process) : [...this.namers, ...this.possibleNamers];
+  }
+
+  /** Whether any kernel of its module names it or might, launched or not. */
+  get isUsedInCode(): boolean {
+    const index = this.inCode ? (this.code?.symbols.indexOf(this.inCode) ?? -1) : -1;
+    return index < 0 || (this.code?.kernels ?? []).some(({ references }) => references.symbols.includes(index));
+  }
+
+  /** Undefined if the module's code is not in the capture. */
+  get hasInitialiser(): boolean | undefined {
+    return this.inCode && (this.inCode.pointers.length > 0 || !isZero(this.inCode.initialBytes));
+  }
+
+  initialBytes(range: ByteRange = this.whole): Uint8Array | undefined {
+    const { offsetBytes, sizeBytes } = this.#clip(range);
+    if (!this.inCode || this.inCode.pointers.length > 0) return undefined;
+    return bytesReader(this.inCode.initialBytes)(offsetBytes, sizeBytes);
+  }
+
+  /** Undefined where it was not captured. The value may be overlapped. */
+  bytesAt(op: number, side: Side, range: ByteRange = this.whole): Uint8Array | undefined {
+    if (this.region.skipped || op <= this.loadedOp || op > this.endOp) return undefined;
+    const verdict = judge(this.history, op, side);
+    return isCaptured(verdict) ? this.bytesAtStep(verdict.step, range) : undefined;
+  }
+
+  bytesAtStep(step: number, range: ByteRange = this.whole): Uint8Array {
+    const { offsetBytes, sizeBytes } = this.#clip(range);
+    return this.#facts.run.reader.readRegion(this.id, step, offsetBytes, sizeBytes);
+  }
+
+  /** The first snapshot of it, which shows its initial value as a change from zeros. 0 if there is none. */
+  get firstStep(): number {
+    const { flights } = this.#facts.run;
+    const steps = this.history.roles.covering.flatMap(({ ops }) => {
+      const op = ops.get(0);
+      const own = this.history.roles.covers(this.#facts.run.ops.chainOf(op) || op) ? flights.before(op) : 0;
+      return own || flights.after(op) || [];
+    });
+    return steps.reduce((first, step) => Math.min(first, step), steps[0] ?? 0);
+  }
+
+  /** The steps at which it changed after the first, ascending. */
+  get changes(): Float64Array {
+    const first = this.#changes || this.region.skipped ? 0 : this.firstStep;
+    this.#changes ??= first ? this.#facts.run.reader.changeSteps(this.id, first + 1) : new Float64Array();
+    return this.#changes;
+  }
+
+  /** The changes that no copy accounts for. */
+  get deviceChanges(): Float64Array {
+    if (!this.#deviceChanges) {
+      const { changes } = this;
+      const isCopied = new Uint8Array(changes.length);
+      for (const write of changes.length > 0 ? this.writes : []) {
+        const [from, to] = this.#changesDuring(write);
+        isCopied.fill(1, from, to);
+      }
+      this.#deviceChanges = changes.filter((_, index) => !isCopied[index]);
+    }
+    return this.#deviceChanges;
+  }
+
+  isDeviceChange(step: number): boolean {
+    const steps = this.deviceChanges;
+    return steps[prefixLength(steps.length, (at) => (steps[at] as number) < step)] === step;
+  }
+
+  wasChangedBy(write: Transfer): boolean {
+    const [from, to] = this.#changesDuring(write);
+    return from < to;
+  }
+
+  /** A range of indexes into `changes`. */
+  #changesDuring({ op }: Transfer): [number, number] {
+    const { flights } = this.#facts.run;
+    const isCovered = this.history.roles.covers(op) && flights.isSound(flights.after(op));
+    const after = isCovered ? flights.after(op) : (this.history.soundSnapshotAfter(op)?.step ?? 0);
+    const before = (isCovered && flights.before(op)) || after - 1;
+    const { changes } = this;
+    const through = (step: number): number => prefixLength(changes.length, (at) => (changes[at] as number) <= step);
+    return [through(before), through(after)];
+  }
+
+  #clip(range: ByteRange): ByteRange {
+    const offsetBytes = Math.min(Math.max(0, range.offsetBytes), this.sizeBytes);
+    const end = Math.min(endOf(range), this.sizeBytes, offsetBytes + MAX_READ_BYTES);
+    return { offsetBytes, sizeBytes: Math.max(0, end - offsetBytes) };
+  }
+}
