@@ -18,14 +18,18 @@ export function typesOption(): Option {
   return new Option('--types <file>', 'read types from C declarations, such as a header');
 }
 
-async function applyDeclarations(document: Document, path: string): Promise<void> {
+export async function readDeclarations(path: string): Promise<string> {
   const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
     throw new UserError(`${path} cannot be read (${error.code}). Give --types the path of a file of C declarations.`);
   });
   const declarations = decodeDeclarations(bytes);
   const { problems } = parseDeclarations(declarations, path);
   if (problems[0]) tell(`Skipped ${counted(problems.length, 'declaration')}. The first: ${problems[0].message}`);
-  await document.setTypeChoices({ declarations, types: {} }, path);
+  return declarations;
+}
+
+async function applyDeclarations(document: Document, path: string): Promise<void> {
+  await document.setTypeChoices({ declarations: await readDeclarations(path), types: {} }, path);
 }
 
 /** What makes a capture less than the whole run, a line each. */

@@ -12,7 +12,8 @@ add_custom_command(
           arch=compute_90,code=compute_90 -o kernel.fatbin "${CMAKE_CURRENT_SOURCE_DIR}/snapshot/kernel.cu"
   COMMAND "${CUDAToolkit_BIN_DIR}/bin2c" --const --type longlong --padd 0 --name symscopeKernelImage kernel.fatbin >
           kernel_image.c
-  DEPENDS snapshot/kernel.cu snapshot/kernel_abi.h ../wire/device_records.h)
+  DEPENDS snapshot/kernel.cu snapshot/kernel_abi.h snapshot/region_snapshot.cuh snapshot/ring_writer.cuh
+          snapshot/slice_snapshot.cuh ../wire/device_records.h)
 
 find_file(SYMSCOPE_DRIVER_TYPES driver_types.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 file(STRINGS "${SYMSCOPE_DRIVER_TYPES}" error_lines REGEX "^ +cudaError[A-Za-z0-9]+ += +[0-9]+")

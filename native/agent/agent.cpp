@@ -1,11 +1,27 @@
 #include "agent/agent.h"
 
+#include <sys/eventfd.h>
+
 namespace symscope::agent {
 
 std::atomic<Agent*> theAgent = nullptr;
 
-Agent::Agent(Connection opened)
-    : connection(std::move(opened)),
+namespace {
+std::atomic<std::uint64_t> agentsMade = 0;
+} // namespace
+
+Gate& processGate() {
+  static auto* gate = new Gate([] {
+    if (const Agent* recording = theAgent) {
+      eventfd_write(recording->wake.get(), 1);
+    }
+  });
+  return *gate;
+}
+
+Agent::Agent(Connection opened, bool attached)
+    : connection(std::move(opened)), attached(attached), serial(++agentsMade),
+      wake(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       journal(connection.hostRing.bytes(),
               *reinterpret_cast<wire::SessionPage*>(connection.sessionPage.bytes().data())),
       process(journal.newId()), host(lock, journal, process), memory(journal) {}

@@ -3,8 +3,12 @@
 
 #include <deque>
 
+#include "agent/control/earlier_modules.h"
+#include "agent/control/former_agents.h"
+#include "agent/control/gate.h"
 #include "agent/graph/graph.h"
 #include "agent/host/host_facts.h"
+#include "agent/host/stand_ins.h"
 #include "agent/link/connection.h"
 #include "agent/state/memory_map.h"
 #include "agent/state/modules.h"
@@ -17,8 +21,11 @@ struct RecordedEvent {
   Context* context = nullptr;
 };
 
+// One for the process, so that it also holds calls back for an agent that is leaving.
+Gate& processGate();
+
 struct Agent {
-  explicit Agent(Connection opened);
+  Agent(Connection opened, bool attached);
 
   [[nodiscard]] const Settings& settings() const { return connection.settings; }
   // Call these two without the lock. A notice is given once for each code.
@@ -28,14 +35,21 @@ struct Agent {
   void announceRetirements(std::uint32_t context);
 
   Connection connection;
+  // The process was running before the agent came.
+  const bool attached;
+  // Tells this agent from the next, which may get its address.
+  const std::uint64_t serial;
+  Gate& gate = processGate();
+  // An eventfd that wakes the service thread.
+  const wire::Descriptor wake;
   // False once the recorder is gone. Instrumented graphs are still looked after.
   std::atomic<bool> recording = false;
-  std::atomic<bool> exiting = false;
   std::atomic<int> openCaptures = 0;
   std::atomic<std::uint64_t> plainCubinBytes = 0;
 
   // Held while a context, module or buffer is set up, and never taken in a resource callback.
   std::recursive_timed_mutex setupLock;
+  std::set<CUcontext> contextsFoundBusy;
   // With `serialize`: held from before an op until it has finished.
   std::timed_mutex serializeLock;
 
@@ -45,6 +59,7 @@ struct Agent {
   Journal journal;
   const std::uint32_t process;
   HostFacts host;
+  StandIns standIns{lock, journal};
   MemoryMap memory;
   Timings timings;
   std::deque<std::unique_ptr<Context>> allContexts;
@@ -58,13 +73,52 @@ struct Agent {
   std::unordered_map<std::string, std::uint32_t> failures;
   std::unordered_map<std::string, std::uint32_t> texts;
   std::vector<wire::Region> unannouncedRetirements;
+  std::deque<EarlierModule> earlierModules;
+  std::set<std::uint64_t> standInsTried;
   std::set<std::string> noticesGiven;
   std::uint64_t launchCount = 0;
 };
 
-// Never destroyed: CUDA calls go on in other threads and in exit handlers.
+// The one that records, or null. It is not destroyed at exit, since CUDA calls go on in other threads.
 extern std::atomic<Agent*> theAgent;
-inline Agent& agent() { return *theAgent.load(std::memory_order_acquire); }
+
+// Makes an agent the one that this thread works for.
+class AgentScope {
+public:
+  explicit AgentScope(Agent* chosen) : outer_(std::exchange(current, chosen)) {}
+  AgentScope(const AgentScope&) = delete;
+  AgentScope& operator=(const AgentScope&) = delete;
+  ~AgentScope() { current = outer_; }
+
+  static inline thread_local Agent* current = nullptr;
+
+private:
+  Agent* outer_;
+};
+
+inline Agent& agent() { return *AgentScope::current; }
+
+// Whoever comes in from outside holds one: after a detach, the agent is destroyed once there is none.
+class Visit {
+public:
+  Visit() : scope_(countAndFind()) {}
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { --count; }
+
+  // False if there is no agent.
+  explicit operator bool() const { return AgentScope::current != nullptr; }
+
+  static inline std::atomic<int> count = 0;
+
+private:
+  static Agent* countAndFind() {
+    ++count;
+    return theAgent;
+  }
+
+  AgentScope scope_;
+};
 
 class SetupGuard {
 public:

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "agent/calls/nvtx.h"
+#include "agent/control/standby.h"
 #include "agent/session.h"
 #include "wire/messages.h"
 
@@ -11,9 +12,10 @@
 // The driver calls this from cuInit, through CUDA_INJECTION64_PATH.
 SYMSCOPE_EXPORT int InitializeInjection() {
   static std::once_flag once;
-  if (const char* address = std::getenv(symscope::wire::kSocketVariable)) {
-    std::call_once(once, symscope::agent::startRecording, address);
-  }
+  std::call_once(once, [] {
+    const char* address = std::getenv(symscope::wire::kSocketVariable);
+    address != nullptr ? symscope::agent::startRecording(address) : symscope::agent::standBy();
+  });
   return 1;
 }
 
@@ -21,3 +23,6 @@ SYMSCOPE_EXPORT int InitializeInjection() {
 SYMSCOPE_EXPORT int InitializeInjectionNvtx2(const void* (*getExportTable)(unsigned)) {
   return symscope::agent::injectNvtx(getExportTable) ? 1 : 0;
 }
+
+// Called on a thread of the program that ptrace has borrowed.
+SYMSCOPE_EXPORT void SymscopeAttach(const char* socketAddress) { symscope::agent::attach(socketAddress); }

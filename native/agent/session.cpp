@@ -2,101 +2,154 @@
 
 #include <poll.h>
 #include <pthread.h>
-
-#include <csignal>
+#include <sys/eventfd.h>
 
 #include "agent/agent.h"
 #include "agent/calls/dispatch.h"
 #include "agent/calls/nvtx.h"
+#include "agent/control/controller.h"
+#include "agent/control/release.h"
+#include "agent/control/report.h"
+#include "agent/control/threads.h"
+#include "agent/host/clock.h"
 #include "agent/state/retirement.h"
 
 namespace symscope::agent {
 namespace {
 
-constexpr int kFlushIntervalMs = 40;
+using namespace std::chrono_literals;
 
-// Keeps the service thread out of CUPTI once the process has begun to exit.
-std::timed_mutex& flushLock() {
+constexpr int kFlushIntervalMs = 40;
+constexpr std::chrono::milliseconds kRetryInterval{200};
+constexpr std::chrono::seconds kHandoverLimit{3};
+constexpr std::chrono::seconds kExitLimit{8};
+
+// Held by a service thread whenever it is in CUDA or CUPTI, which it must not be once the process exits.
+std::timed_mutex& serviceLock() {
   static auto* lock = new std::timed_mutex;
   return *lock;
 }
+std::atomic<bool> exiting = false;
 
-// With no recorder, nothing retires regions, and a full ring would hold every replay up.
-void silenceGraphs() {
-  std::vector<GraphPtr> graphs;
-  {
-    const std::lock_guard guard(agent().lock);
-    for (const auto& [handle, graph] : agent().graphs) {
-      if (graph->snapshotsRun()) {
-        graph->disabled = true;
-        graphs.push_back(graph);
+// Takes the service lock. A thread that finds the process exiting sleeps until it has gone.
+std::unique_lock<std::timed_mutex> takeService() {
+  std::unique_lock lock(serviceLock());
+  while (exiting) {
+    lock = {};
+    std::this_thread::sleep_for(1h);
+  }
+  return lock;
+}
+
+// Returns whether the recorder asked for the end, and so is still there to see it.
+bool serve(Agent& self) {
+  Controller controller;
+  for (auto lastFlush = std::chrono::steady_clock::now();;) {
+    std::array<pollfd, 2> sources{{{self.connection.socket.get(), POLLIN}, {self.wake.get(), POLLIN}}};
+    poll(sources.data(), sources.size(), kFlushIntervalMs);
+    const auto service = takeService();
+    if (eventfd_t count = 0; sources[1].revents != 0) {
+      eventfd_read(self.wake.get(), &count);
+    }
+    if (sources[0].revents != 0) {
+      const std::optional<wire::Message> message = wire::receiveMessage(self.connection.socket.get());
+      if (!message) {
+        return false;
+      }
+      controller.obey(message->body);
+    }
+    if (controller.wantsDetach() || !self.recording) {
+      return self.recording;
+    }
+    controller.advance();
+    if (const auto now = std::chrono::steady_clock::now(); now - lastFlush >= 1ms * kFlushIntervalMs) {
+      lastFlush = now;
+      flushTimings(false);
+      const std::lock_guard guard(self.lock);
+      self.journal.catchUp();
+      if (self.journal.overwhelmed()) {
+        return false;
       }
     }
   }
-  for (const GraphPtr& graph : graphs) {
-    const ContextScope scope(graph->context->handle);
-    const RelaxedCapture relaxed;
-    graph->context->snapshotter->heap().writeWord(graph->state + offsetof(GraphState, disabled), 1);
+}
+
+// The caller holds the service lock. After this no thread can find the agent.
+void withdraw(Agent& self) {
+  Agent* expected = &self;
+  theAgent.compare_exchange_strong(expected, nullptr);
+  formerAgents.remove(self);
+  if (theAgent == nullptr && formerAgents.empty()) {
+    releaseCupti();
   }
 }
 
-void stopRecording() {
-  agent().recording = false;
-  silenceGraphs();
-  for (Context* context : agent().liveContexts()) {
-    if (context->snapshotter) {
-      const ContextScope scope(context->handle);
-      const RelaxedCapture relaxed;
-      context->snapshotter->waitForEnqueuers();
-      context->snapshotter->cancelQueued();
-    }
-  }
-  stopTimings();
+void reportDetached(const Agent& self, std::size_t graphs, bool released) {
+  sendReport(self.connection.socket,
+             {{"event", "detached"}, {"graphs", std::to_string(graphs)}, {"released", released ? "1" : "0"}});
 }
 
-void serve() {
-  const InsideAgent inside;
-  Agent& self = agent();
-  for (;;) {
-    pollfd socket{.fd = self.connection.socket.get(), .events = POLLRDHUP};
-    bool recorderGone = poll(&socket, 1, kFlushIntervalMs) > 0;
-    const std::lock_guard flushing(flushLock());
-    if (self.exiting) {
-      return;
+void leave(Agent& self, bool recorderListens) {
+  auto service = takeService();
+  stopRecording(recorderListens);
+  const std::size_t graphs = countInstrumentedGraphs();
+  if (graphs != 0 || !releaseGpu()) {
+    if (graphs != 0) {
+      releaseShadows();
     }
-    flushTimings(false);
-    {
-      const std::lock_guard guard(self.lock);
-      self.journal.catchUp();
-      recorderGone |= self.journal.overwhelmed();
-    }
-    if (recorderGone || !self.recording) {
-      stopRecording();
-      return;
+    formerAgents.add(self);
+    theAgent = nullptr;
+    reportDetached(self, graphs, false);
+    // Each try holds the program up for a moment, and a kernel may run for days.
+    for (auto interval = kRetryInterval;; interval = std::min<std::chrono::milliseconds>(interval * 2, 10min)) {
+      do {
+        service = {};
+        std::this_thread::sleep_for(countInstrumentedGraphs() != 0 ? kRetryInterval : interval);
+        service = takeService();
+      } while (countInstrumentedGraphs() != 0);
+      if (releaseGpu()) {
+        break;
+      }
     }
   }
+  withdraw(self);
+  reportDetached(self, 0, true);
 }
 
-// The program's signals must go to the program's threads.
-void startServiceThread() {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  std::thread thread(serve);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  pthread_setname_np(thread.native_handle(), "symscope");
-  thread.detach();
+void destroyOnceUnvisited(Agent* self) {
+  while (!waitUntil(10ms, [] { return Visit::count == 0; })) {
+    std::this_thread::sleep_for(kRetryInterval);
+  }
+  delete self;
+}
+
+void serveUntilGone(Agent* self) {
+  const AgentScope scope(self);
+  // `symscope ps` looks for this name.
+  pthread_setname_np(pthread_self(), "symscope-record");
+  bool recorderListens = false;
+  try {
+    recorderListens = serve(*self);
+  } catch (const std::exception& error) {
+    self->notify("agentFailed", std::string("Recording stopped, and the program runs on: ") + error.what());
+  }
+  pthread_setname_np(pthread_self(), "symscope");
+  leave(*self, recorderListens);
+  destroyOnceUnvisited(self);
 }
 
 void finishAtExit() {
-  if (theAgent == nullptr) {
+  if (exiting.exchange(true)) {
     return;
   }
   const InsideAgent inside;
+  const std::unique_lock service(serviceLock(), kExitLimit);
+  const Visit visit;
+  if (!visit) {
+    return;
+  }
   Agent& self = agent();
-  const std::unique_lock flushing(flushLock(), std::chrono::seconds(3));
-  self.exiting = true;
+  self.gate.clear();
   if (!self.recording) {
     return;
   }
@@ -112,6 +165,8 @@ void finishAtExit() {
 
 // A forked child can use neither CUDA nor CUPTI, and must not keep the socket open.
 void forgetInChild() {
+  exiting = true;
+  formerAgents.forgetInChild();
   if (Agent* parents = theAgent.exchange(nullptr)) {
     parents->connection.socket = {};
   }
@@ -123,42 +178,96 @@ void announceProcess(int driverVersion) {
   if (cupti.subscriber != nullptr) {
     entity.set("cuptiVersion", cupti.version).set("cuptiPath", cupti.path);
   }
+  if (self.attached) {
+    entity.set("attached", true);
+  }
   const std::lock_guard guard(self.lock);
   self.journal.writeEntity(entity);
 }
 
-} // namespace
+void refuse(Agent& self, int driverVersion, const char* code, const char* message) {
+  announceProcess(driverVersion);
+  self.notify(code, message);
+  sendReport(self.connection.socket, {{"event", "refused"}, {"problem", message}});
+}
 
-void startRecording(const std::string& socketAddress) noexcept {
-  const InsideAgent inside;
-  try {
-    theAgent = new Agent(Connection::open(socketAddress));
-  } catch (const std::exception&) {
-    return; // There is nobody to tell, and the program's output is not ours to add to.
+// The caller holds the service lock. False if the agent cannot record, and has said why.
+bool begin(Agent& self) {
+  const AgentScope scope(&self);
+  static std::once_flag forkHandler;
+  std::call_once(forkHandler, [] { pthread_atfork(nullptr, nullptr, forgetInChild); });
+  if (theAgent != nullptr) {
+    refuse(self, 0, "alreadyRecorded", "Another Symscope is recording this process. Detach that one first.");
+    return false;
   }
-  Agent& self = agent();
-  pthread_atfork(nullptr, nullptr, forgetInChild);
   int driverVersion = 0;
   try {
-    loadDriver();
+    const bool subscribed = keepCupti();
+    if (!subscribed) {
+      loadDriver();
+    }
     driver.driverGetVersion(&driverVersion);
-    subscribeToCupti(self.settings().cuptiCandidates, driverVersion, onCallback);
+    if (!subscribed) {
+      subscribeToCupti(self.settings().cuptiCandidates, driverVersion, onCallback);
+    }
   } catch (const std::exception& error) {
-    announceProcess(driverVersion);
-    self.notify(dynamic_cast<const CuptiTaken*>(&error) != nullptr ? "cuptiTaken" : "cannotRecord", error.what());
-    return;
+    cupti.subscriber = nullptr;
+    refuse(self, driverVersion, dynamic_cast<const CuptiTaken*>(&error) != nullptr ? "cuptiTaken" : "cannotRecord",
+           error.what());
+    return false;
   }
   announceProcess(driverVersion);
-  if (cupti.loadedByProgram) {
+  // From the second time on it is there because the agent loaded it.
+  static const bool programHasCupti = cupti.loadedByProgram;
+  if (programHasCupti) {
     self.notify("cuptiShared", "This program links CUPTI itself. A profiler inside it, such as torch.profiler, "
                                "gets no GPU data while Symscope records.");
   }
-  self.recording = true;
-  recordEarlyRanges();
+  theAgent = &self;
   startTimings();
   enableCallbacks();
+  // Exit handlers run last first, and this one must come before those that CUPTI has just added.
   std::atexit(finishAtExit);
-  startServiceThread();
+  if (self.attached) {
+    listEarlierModules();
+  }
+  {
+    // A call that is under way unrecorded must have queued its work before the first snapshot waits for that.
+    const Gate::Hold hold(self.gate);
+    static_cast<void>(self.gate.waitForOpenCalls(1s));
+    self.gate.setBreaks(self.settings().breaks);
+    self.recording = true;
+  }
+  recordEarlyRanges(!self.attached);
+  sendReport(self.connection.socket, {{"event", "ready"}});
+  return true;
+}
+
+} // namespace
+
+void startRecording(const char* socketAddress) noexcept {
+  const InsideAgent inside;
+  try {
+    auto self = std::make_unique<Agent>(Connection::open(socketAddress), false);
+    if (const auto service = takeService(); begin(*self)) {
+      startAgentThread([started = self.release()] { serveUntilGone(started); });
+    }
+  } catch (const std::exception&) {
+    return; // There is nobody to tell, and the program's output is not ours to add to.
+  }
+}
+
+void attach(const char* socketAddress) noexcept {
+  startAgentThread([address = std::string(socketAddress)] {
+    std::atexit(finishAtExit);
+    auto self = std::make_unique<Agent>(Connection::open(address), true);
+    // The recorder before this one may have only just gone.
+    waitUntil(kHandoverLimit, [] { return theAgent == nullptr; });
+    if (const auto service = takeService(); !begin(*self)) {
+      return;
+    }
+    serveUntilGone(self.release());
+  });
 }
 
 } // namespace symscope::agent

@@ -1,11 +1,12 @@
-// The start and end of a recording in this process.
+// The start and end of each recording in this process. None of these throws: whatever goes wrong, the program runs on.
 #pragma once
-
-#include <string>
 
 namespace symscope::agent {
 
-// Never throws: whatever goes wrong, the program runs on.
-void startRecording(const std::string& socketAddress) noexcept;
+// Inside cuInit, before the program's first CUDA work.
+void startRecording(const char* socketAddress) noexcept;
+
+// In a process that is running already. It only starts a thread, since the caller was borrowed from the program.
+void attach(const char* socketAddress) noexcept;
 
 } // namespace symscope::agent

@@ -1,5 +1,14 @@
+# The demangler's callback form is only in GCC's static runtime. The rest of that must not be linked twice.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libsupc++.a OUTPUT_VARIABLE runtime
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+add_custom_command(OUTPUT cp-demangle.o COMMAND "${CMAKE_AR}" x "${runtime}" cp-demangle.o VERBATIM)
+add_library(symscope_gcc_demangler STATIC "${CMAKE_CURRENT_BINARY_DIR}/cp-demangle.o")
+set_target_properties(symscope_gcc_demangler PROPERTIES LINKER_LANGUAGE C)
+
 # Linked into the target process as part of the agent, so it uses no library.
-add_library(symscope_cubin STATIC cubin.cpp elf_file.cpp host_symbols.cpp mapped_file.cpp names.cpp)
+add_library(symscope_cubin STATIC cubin.cpp demangler.cpp elf_file.cpp host_symbols.cpp mapped_file.cpp names.cpp
+                                  truncation_guard.cpp)
+target_link_libraries(symscope_cubin PUBLIC symscope_gcc_demangler pthread)
 
 find_package(ZLIB REQUIRED)
 foreach(library dw elf lz4 zstd)

@@ -40,6 +40,8 @@ public:
   Answer findDeclarations(LoadedModule loaded);
   Answer describeFrames(std::uint64_t returnAddress);
   Answer describeAddress(std::uint64_t address);
+  /// Throws FormatError if the file has changed. An answer that was read meanwhile is not to be trusted.
+  void checkUnchanged() const;
 
 private:
   struct Module {
@@ -47,7 +49,6 @@ private:
     std::vector<FatbinEntry> entries;
   };
 
-  void checkUnchanged() const;
   [[nodiscard]] const char* kind() const;
   const std::vector<Module>& modules();
   HostImage& host();

@@ -28,17 +28,19 @@ MappedFile::MappedFile(const std::string& path, Access access)
     fail(std::generic_category().message(errno));
   }
   bytes_ = {static_cast<std::uint8_t*>(start), static_cast<std::size_t>(status_.st_size)};
+  guard_.emplace(bytes_);
 }
 
 MappedFile::~MappedFile() {
+  guard_.reset();
   munmap(bytes_.data(), bytes_.size());
   close(descriptor_);
 }
 
 void MappedFile::checkUnchanged() const {
   struct stat now {};
-  if (fstat(descriptor_, &now) != 0 || now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
-      now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec) {
+  if (guard_->hasTripped() || fstat(descriptor_, &now) != 0 || now.st_size != status_.st_size ||
+      now.st_mtim.tv_sec != status_.st_mtim.tv_sec || now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec) {
     throw FormatError("the file has changed since it was opened");
   }
 }

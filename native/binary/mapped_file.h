@@ -1,7 +1,9 @@
 #pragma once
 
 #include "binary/bytes.h"
+#include "binary/truncation_guard.h"
 
+#include <optional>
 #include <sys/stat.h>
 
 namespace symscope::binary {
@@ -19,7 +21,7 @@ public:
   [[nodiscard]] Bytes bytes() const { return bytes_; }
   /// Only for `Scratch` access.
   [[nodiscard]] std::span<std::uint8_t> scratch() const { return bytes_; }
-  /// Call before reading: a page that was cut off the file since it was mapped raises SIGBUS.
+  /// Call before reading and after it: see TruncationGuard.
   void checkUnchanged() const;
   /// Takes the pages read so far out of the resident set. Only for `Read` access.
   void release() const;
@@ -28,6 +30,7 @@ private:
   int descriptor_;
   struct stat status_ {};
   std::span<std::uint8_t> bytes_;
+  std::optional<TruncationGuard> guard_;
 };
 
 } // namespace symscope::binary

@@ -4,16 +4,14 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
-#include <cxxabi.h>
-#include <memory>
+
+#include "binary/demangler.h"
 
 namespace symscope::binary {
 namespace {
 
 constexpr std::string_view kStaticPrefix = "__nv_static_";
 constexpr std::string_view kInternalScope = "_INTERNAL_";
-constexpr std::size_t kMaxDemangledInputBytes = 1024;
 constexpr std::size_t kNone = std::string_view::npos;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
@@ -67,7 +65,7 @@ void eraseScopes(std::string& name) {
   }
 }
 
-/// The C++ runtime refuses names of more than 1,024 characters, which template libraries do produce. This keeps the
+/// For a name past the demangler's limits, as template libraries do produce. This keeps the
 /// scopes up to the first template arguments, and the name of a function's static: `cutlass::Kernel<...>`.
 std::string abbreviate(std::string_view mangled) {
   std::string_view rest = mangled.substr(std::min(mangled.find_first_not_of("_ZNKL"), mangled.size()));
@@ -124,12 +122,11 @@ constexpr auto kLibraryScopes = std::to_array<std::string_view>({
 std::string demangle(std::string_view elfName) {
   std::string name(splitStatic(elfName).name);
   if (name.starts_with("_Z")) {
-    const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                           &std::free);
-    if (text) {
-      name = text.get();
+    Demangling demangled = demangleWithinLimits(name);
+    if (demangled.outcome == Demangling::Outcome::Done) {
+      name = std::move(demangled.text);
       eraseScopes(name);
-    } else if (name.size() > kMaxDemangledInputBytes) {
+    } else if (demangled.outcome == Demangling::Outcome::TooCostly) {
       name = abbreviate(name);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -80,6 +81,10 @@ SharedMemory::~SharedMemory() {
 }
 
 SharedMemory SharedMemory::create(const char* name, std::size_t sizeBytes) {
+  // `ulimit -f` holds for this memory too, and passing it would kill the process with SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeBytes) {
+    fail("creating shared memory under this `ulimit -f`", EFBIG);
+  }
   Descriptor descriptor(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!descriptor || ftruncate(descriptor.get(), static_cast<off_t>(sizeBytes)) != 0 ||
       fcntl(descriptor.get(), F_ADD_SEALS, kSizeSeals) != 0) {

@@ -12,11 +12,16 @@ namespace symscope::wire {
 // Names the recorder's socket in the target's environment. A leading '@' means the abstract namespace.
 inline constexpr const char* kSocketVariable = "SYMSCOPE_SOCKET";
 
+// An agent on standby listens on a socket whose name starts with this.
+inline constexpr const char* kStandbyPrefix = "@symscope-standby-";
+
 enum class MessageType : std::uint32_t {
   Hello = 1,      // agent: carries the host ring. subject: its process id
   Welcome = 2,    // recorder: carries the SessionPage. Body: settings
   DeviceRing = 3, // agent: carries a device ring. subject: its context
   Command = 4,    // recorder: body: fields
+  Report = 5,     // agent: body: fields
+  Attach = 6,     // to an agent on standby: body: the recorder's socket
 };
 
 // A body is a run of "key=value" texts, each ended by a NUL. A key may repeat.

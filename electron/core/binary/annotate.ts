@@ -1,5 +1,6 @@
 // Reads a running program's files for what a capture must hold to be understood without them.
 import type {
+  EarlierModuleEntity,
   Entity,
   FailureEntity,
   ImageEntity,
@@ -16,6 +17,8 @@ import type { RawModule } from './native.ts';
 import { findUserFrame } from './user-frame.ts';
 
 const FINISH_LIMIT_MS = 20_000;
+/** They are large, and have no debug information. */
+const NVIDIA_LIBRARY = /\/lib(cu(da|pti|blas|dnn|fft|rand|solver|sparse|tensor)|nccl|npp|nv)[^/]*$/;
 
 export interface AnnotatorOptions {
   emit(annotation: Annotation): void;
@@ -27,7 +30,7 @@ export interface AnnotatorOptions {
 type Image = Pick<ImageEntity, 'id' | 'process' | 'path'>;
 
 interface KnownModule {
-  entity: ModuleEntity;
+  entity: ModuleEntity | EarlierModuleEntity;
   image: Image | undefined;
   /** Of its fatbin, once that is found. */
   codeAddress?: string | undefined;
@@ -52,6 +55,7 @@ export class Annotator {
   /** Those whose other modules are worth listing at the end. */
   readonly #imagesToList = new Set<Image>();
   #queue: Promise<void> = Promise.resolve();
+  #lastModuleWork: Promise<void> = Promise.resolve();
   #isFinished = false;
 
   constructor(options: AnnotatorOptions) {
@@ -69,6 +73,8 @@ export class Annotator {
       if (this.#executables.get(entity.process)?.path === entity.path) this.#executables.set(entity.process, entity);
     } else if (entity.t === 'module') {
       this.#observeModule(entity);
+    } else if (entity.t === 'earlierModule') {
+      this.#observeEarlierModule(entity);
     } else if (entity.t === 'kernel') {
       this.#enqueue(() => this.#annotateKernel(entity));
     } else if (entity.t === 'site') {
@@ -76,6 +82,11 @@ export class Annotator {
     } else if (entity.t === 'failure') {
       this.#observeFailure(entity);
     }
+  }
+
+  /** Settles once the types of the modules observed so far have been emitted. */
+  modulesDescribed(): Promise<void> {
+    return this.#lastModuleWork;
   }
 
   /** Adds the modules that never loaded, and closes the files. Nothing is emitted afterwards. */
@@ -116,6 +127,7 @@ export class Annotator {
   }
 
   #observeModule(entity: ModuleEntity): void {
+    if (this.#modules.has(entity.id)) return;
     const executable = this.#executables.get(this.#processOfContext.get(entity.context) ?? 0);
     const image = entity.image === undefined ? executable : this.#images.get(entity.image);
     const module = { entity, image, codeAddress: entity.image === undefined ? undefined : entity.codeAddress };
@@ -123,6 +135,36 @@ export class Annotator {
     if (!hasVisibleSymbols(entity.symbols)) return;
     if (image) this.#imagesToList.add(image);
     this.#enqueue(() => this.#annotateModule(module));
+    this.#lastModuleWork = this.#queue;
+  }
+
+  /** Nothing tells where it came from, so it is the one fatbin of the process with the same symbols, if any is. */
+  #observeEarlierModule(entity: EarlierModuleEntity): void {
+    const module: KnownModule = { entity, image: undefined };
+    this.#modules.set(entity.id, module);
+    this.#enqueue(async () => {
+      const executable = this.#executables.get(entity.process);
+      const libraries = [...this.#images.values()].filter((it) => it.process === entity.process && it !== executable);
+      for (const image of executable ? [executable, ...libraries] : libraries) {
+        const twins = await this.#fatbinsLike(entity, image);
+        if (twins.length === 0) continue;
+        module.image = image;
+        module.codeAddress = twins.length === 1 ? twins[0]?.codeAddress : undefined;
+        this.#imagesToList.add(image);
+        return this.#annotateModule(module);
+      }
+      // The executable may be too large to list, and still name the symbols.
+      module.image = executable;
+      return this.#annotateModule(module);
+    });
+    this.#lastModuleWork = this.#queue;
+  }
+
+  async #fatbinsLike({ symbols }: EarlierModuleEntity, { path }: Image): Promise<RawModule[]> {
+    const file = this.#file(path);
+    if (NVIDIA_LIBRARY.test(path) || !(await file.isModest())) return [];
+    const modules = await file.modules().catch((error) => (error instanceof UserError ? [] : Promise.reject(error)));
+    return modules.filter((module) => visibleSymbolsKey(module.symbols ?? []) === visibleSymbolsKey(symbols));
   }
 
   #observeFailure({ arguments: { symbol, destination, source, function: kernel } }: FailureEntity): void {
@@ -160,7 +202,15 @@ export class Annotator {
     });
     const { sourceFile, types } = found;
     if (sourceFile || symbols.length > 0) {
-      this.#emit({ t: 'moduleSource', version: 1, module: entity.id, sourceFile, types, symbols });
+      this.#emit({
+        t: 'moduleSource',
+        version: 1,
+        module: entity.id,
+        ...(entity.t === 'earlierModule' && { image: image.id }),
+        sourceFile,
+        types,
+        symbols,
+      });
     }
   }
 

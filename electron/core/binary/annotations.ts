@@ -32,6 +32,8 @@ export const annotationSchema = z.discriminatedUnion('t', [
     t: z.literal('moduleSource'),
     version,
     module: id,
+    /** The image that holds its code, where the agent could not tell. */
+    image: id.optional(),
     sourceFile: z.string().optional(),
     types: typeTableSchema,
     symbols: z.array(z.object({ id, ...symbolSource })),

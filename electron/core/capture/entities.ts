@@ -7,6 +7,16 @@ const address = z.string().regex(/^0x[0-9a-f]{1,16}$/i);
 /** Sizes that a program passed to a failed call can be anything up to 2^64. */
 const anySize = z.number().nonnegative();
 
+const moduleSymbols = z.array(
+  z.object({
+    id,
+    name: z.string(),
+    space: z.enum(['constant', 'global', 'managed']),
+    sizeBytes: count,
+    hidden: z.boolean(),
+  }),
+);
+
 export const entitySchemas = {
   process: z.object({
     t: z.literal('process'),
@@ -20,6 +30,8 @@ export const entitySchemas = {
     driverVersion: count,
     cuptiVersion: count.optional(),
     cuptiPath: z.string().optional(),
+    /** It was running before the recording began, so its earlier uploads and allocations are unknown. */
+    attached: z.boolean().optional(),
     hostNs: z.number(),
     unixMs: z.number(),
   }),
@@ -59,7 +71,7 @@ export const entitySchemas = {
     process: id,
     ranges: z.array(z.tuple([address, address, z.enum(['heap', 'stack', 'file', 'anonymous'])])),
   }),
-  standIn: z.object({ t: z.literal('standIn'), symbol: id, address, readOnly: z.boolean() }),
+  standIn: z.object({ t: z.literal('standIn'), symbol: id, address, sizeBytes: count, readOnly: z.boolean() }),
   standInBytes: z.object({
     t: z.literal('standInBytes'),
     symbol: id,
@@ -77,15 +89,17 @@ export const entitySchemas = {
     image: id.optional(),
     codeAddress: address.optional(),
     path: z.string().optional(),
-    symbols: z.array(
-      z.object({
-        id,
-        name: z.string(),
-        space: z.enum(['constant', 'global', 'managed']),
-        sizeBytes: count,
-        hidden: z.boolean(),
-      }),
-    ),
+    symbols: moduleSymbols,
+  }),
+  /** Found in memory on attaching. A `module` with the same ids follows if the program uses it again. */
+  earlierModule: z.object({
+    t: z.literal('earlierModule'),
+    id,
+    process: id,
+    sm: count,
+    sizeBytes: count,
+    blob: id.optional(),
+    symbols: moduleSymbols,
   }),
   region: z.object({
     t: z.literal('region'),
@@ -159,6 +173,7 @@ export type StreamEntity = EntityOf<'stream'>;
 export type ImageEntity = EntityOf<'image'>;
 export type HostMapEntity = EntityOf<'hostMap'>;
 export type ModuleEntity = EntityOf<'module'>;
+export type EarlierModuleEntity = EntityOf<'earlierModule'>;
 export type ModuleSymbol = ModuleEntity['symbols'][number];
 export type RegionEntity = EntityOf<'region'>;
 export type SetEntity = EntityOf<'set'>;

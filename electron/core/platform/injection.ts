@@ -16,3 +16,10 @@ export function injectionEnvironment(socket: string, base: NodeJS.ProcessEnv = p
   if (problem) throw new UserError(problem);
   return { ...base, CUDA_INJECTION64_PATH: agentPath(), NVTX_INJECTION64_PATH: agentPath(), SYMSCOPE_SOCKET: socket };
 }
+
+/** With no recorder named, the agent that the driver loads lies dormant until one attaches. */
+export function standbyVariables(): Record<string, string> {
+  const problem = agentProblem();
+  if (problem) throw new UserError(problem);
+  return { CUDA_INJECTION64_PATH: agentPath() };
+}

@@ -1,7 +1,7 @@
 // Keeps a catalog in step with a capture's entities and annotations.
 import type { KernelInfo } from '../../api/index.ts';
 import { AnnotationIndex, demangle, displayName } from '../binary/index.ts';
-import type { ModuleEntity } from '../capture/entities.ts';
+import type { EarlierModuleEntity, ModuleEntity } from '../capture/entities.ts';
 import type { CaptureReader } from '../capture/reader.ts';
 import type { StoredType, TypeTable } from '../types/index.ts';
 import { Catalog } from './catalog.ts';
@@ -46,12 +46,17 @@ export class CaptureCatalog extends Catalog {
 
     this.annotations.update(reader.annotations());
     const { modules, images } = this.annotations;
-    const counts = `${reader.entities('module').length} ${reader.entities('kernel').length} ${modules.size} ${images.size}`;
+    const earlier = reader.entities('earlierModule');
+    const counts = `${earlier.length} ${reader.entities('module').length} ${reader.entities('kernel').length} ${modules.size} ${images.size}`;
     if (counts === this.#seenCounts) return;
     this.#seenCounts = counts;
     const kernelCounts = new Map<number | undefined, number>();
     for (const { module } of reader.entities('kernel')) kernelCounts.set(module, (kernelCounts.get(module) ?? 0) + 1);
-    const loaded = reader.entities('module').map((module) => this.#loaded(module, kernelCounts.get(module.id) ?? 0));
+    // A module that was listed on attaching keeps its place.
+    const loaded = [
+      ...earlier.map((module) => reader.entity('module', module.id) ?? module),
+      ...reader.entities('module').filter(({ id }) => !reader.entity('earlierModule', id)),
+    ].map((module) => this.#loaded(module, kernelCounts.get(module.id) ?? 0));
     this.setModules([...loaded, ...this.#neverLoaded()]);
     this.revision++;
   }
@@ -64,16 +69,17 @@ export class CaptureCatalog extends Catalog {
     });
   }
 
-  #loaded(module: ModuleEntity, kernelCount: number): ModuleRecord {
+  #loaded(module: ModuleEntity | EarlierModuleEntity, kernelCount: number): ModuleRecord {
+    const bound = module.t === 'module' ? module : undefined;
     const annotation = this.annotations.modules.get(module.id);
     const sources = new Map(annotation?.symbols.map((symbol) => [symbol.id, symbol]));
     return {
       id: module.id,
       sourceFile: annotation?.sourceFile,
-      binaryPath: module.path ?? this.#reader.entity('image', module.image ?? 0)?.path,
+      binaryPath: bound?.path ?? this.#reader.entity('image', bound?.image ?? annotation?.image ?? 0)?.path,
       architecture: `sm_${module.sm}`,
-      process: this.#reader.entity('context', module.context)?.process,
-      context: module.context,
+      process: module.t === 'module' ? this.#reader.entity('context', module.context)?.process : module.process,
+      context: bound?.context,
       loaded: true,
       kernelCount,
       symbols: module.symbols.map(({ id, name, space, sizeBytes, hidden }) => ({

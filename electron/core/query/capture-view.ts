@@ -196,7 +196,7 @@ export class CaptureView implements Source {
   }
 
   async #readCode({ id, binaryPath }: ModuleRecord): Promise<ModuleCode> {
-    const module = this.#reader.entity('module', id);
+    const module = this.#reader.entity('module', id) ?? this.#reader.entity('earlierModule', id);
     const advice = `Open ${binaryPath ?? "the program's binary"} itself to see it.`;
     if (!module) return { unavailable: `This module never loaded, so its code is not in the capture. ${advice}` };
     try {

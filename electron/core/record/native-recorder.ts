@@ -30,6 +30,8 @@ export interface NativeRecorder {
   annotate(json: string): void;
   /** False if that process is not connected, or is not reading its commands. */
   sendCommand(pid: number, body: string): boolean;
+  /** Blocks until all that has gone to the writer is in the file. */
+  waitUntilWritten(): void;
   /** Asks it to drain what is left and hang up. `stopped` says when it has. Annotations may still follow. */
   stop(): void;
   /** Stops, waits for the disk and completes the file. No method may be called afterwards. */
@@ -47,6 +49,7 @@ interface RecorderAddon {
     flushIntervalMs: number;
     rawStreamFd: number | undefined;
     originNs: number | undefined;
+    onReport: RecorderOptions['onReport'];
   }) => NativeRecorder;
 }
 
@@ -64,6 +67,8 @@ export interface RecorderOptions {
   start: Pick<RecordingStart, 'command' | 'folder' | 'synthetic'>;
   /** The moment on CLOCK_MONOTONIC from which times count. By default, now. */
   originNs?: number;
+  /** All that the agent wrote before the report has gone to the writer. */
+  onReport?: ((pid: number, body: string) => void) | undefined;
 }
 
 export const LIVE_FLUSH_INTERVAL_MS = 40;
@@ -96,6 +101,7 @@ export function openRecorder(options: RecorderOptions): { recorder: NativeRecord
       flushIntervalMs: options.flushIntervalMs ?? LIVE_FLUSH_INTERVAL_MS,
       rawStreamFd: rawStream ? created.get(rawStream) : undefined,
       originNs: options.originNs,
+      onReport: options.onReport,
     });
     return { recorder, socket };
   } catch (cause) {

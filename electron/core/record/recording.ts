@@ -1,25 +1,35 @@
 // Runs a program under the recorder, from its start until it and every process that it brought in have ended.
-import type { StdioOptions } from 'node:child_process';
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import type { TypeChoices } from '../../api/index.ts';
 import { Annotator } from '../binary/annotate.ts';
 import { parseEntity, type RecordingEnd } from '../capture/entities.ts';
+import { type Break, breakSettings, parseBreak } from '../live/breaks.ts';
+import { ProgramControl } from '../live/control.ts';
 import { cuptiCandidates } from '../platform/cuda.ts';
 import { agentProblem, injectionEnvironment } from '../platform/injection.ts';
-import { inheritedDescriptors } from '../platform/own-process.ts';
 import { requireProgram } from '../platform/programs.ts';
 import { UserError } from '../user-error.ts';
 import { type NativeRecorder, openRecorder, type RecorderOptions } from './native-recorder.ts';
 import { findProblem, type Notice, type Outcome } from './outcome.ts';
 import { OutputTail } from './output-tail.ts';
 import { type FieldValue, toFields, toMessageBody } from './settings.ts';
-import { exitStatusOf, isAlive, Target } from './target.ts';
+import { exitStatusOf, inheritedStdio, isAlive, Target } from './target.ts';
 
 export type { Notice, Outcome, Problem } from './outcome.ts';
 export type { AgentSettings } from './settings.ts';
 
-export interface RecordingOptions extends Omit<RecorderOptions, 'start' | 'originNs'> {
+export interface CaptureOptions extends Omit<RecorderOptions, 'start' | 'originNs' | 'onReport'> {
+  /** Armed from the first launch. */
+  breaks?: readonly string[] | undefined;
+  /** For the conditions of breaks. */
+  types?: TypeChoices | undefined;
+  /** Called once for each different notice, as it arrives. */
+  onNotice?(notice: Notice): void;
+}
+
+export interface RecordingOptions extends CaptureOptions {
   program: string;
   args?: readonly string[];
   cwd?: string;
@@ -28,8 +38,6 @@ export interface RecordingOptions extends Omit<RecorderOptions, 'start' | 'origi
   /** With `onOutput` the program gets no input, and its two outputs come as one text. */
   stdio: 'inherit' | 'stdoutToStderr' | { onOutput(text: string): void };
   forwardSignals?: boolean;
-  /** Called once for each different notice, as it arrives. */
-  onNotice?(notice: Notice): void;
 }
 
 export interface Recording {
@@ -37,9 +45,11 @@ export interface Recording {
   readonly pid: number;
   /** Settles once the capture is complete. */
   readonly finished: Promise<Outcome>;
+  readonly control: ProgramControl;
+  /** Does nothing to a process that Symscope did not start. */
   kill(signal?: NodeJS.Signals): void;
-  /** Ends the recording, and leaves the program running. */
-  stop(): void;
+  /** Detaches, and leaves the program running. With `awaitExit`, `finished` waits for one that Symscope started. */
+  stop(options?: { awaitExit?: boolean }): void;
   /** False if that process is not connected. */
   sendCommand(pid: number, fields: Record<string, FieldValue>): boolean;
   connectedPids(): number[];
@@ -57,15 +67,8 @@ export async function startRecording(options: RecordingOptions): Promise<Recordi
   }
   const path = requireProgram(program, { env, cwd });
   const inherited = typeof stdio === 'string' ? inheritedStdio(stdio) : undefined;
-  const output = resolve(options.output);
-  const rawStream = options.rawStream && resolve(options.rawStream);
-  const { recorder, socket } = openRecorder({
-    ...options,
-    output,
-    rawStream,
-    settings: { ...options.settings, cupti: [...(options.settings?.cupti ?? []), ...cuptiCandidates()] },
-    start: { command: [program, ...args], folder: cwd },
-  });
+  const capture = prepareCapture(options, { command: [program, ...args], folder: cwd });
+  const { socket } = capture;
 
   let tail: OutputTail | undefined;
   try {
@@ -80,25 +83,73 @@ export async function startRecording(options: RecordingOptions): Promise<Recordi
       stdio: inherited ?? ['ignore', tail?.fd, tail?.fd],
       ownSession: tail !== undefined,
     });
-    return new ActiveRecording({ ...options, output, rawStream, env }, recorder, target, tail);
+    const { forwardSignals } = options;
+    return capture.record({
+      pid: target.pid,
+      program,
+      env,
+      hasEnded: () => !!target.exit,
+      target,
+      tail,
+      forwardSignals,
+    });
   } catch (error) {
     tail?.close();
-    recorder.finish('{}');
-    removeOutputs({ output, rawStream });
+    capture.abandon();
     throw error;
   }
 }
 
-function inheritedStdio(mode: 'inherit' | 'stdoutToStderr'): StdioOptions {
-  const extra = inheritedDescriptors();
-  const stdio = Array.from({ length: Math.max(2, ...extra) + 1 }, (_, fd) =>
-    fd <= 2 || extra.includes(fd) ? fd : ('ignore' as const),
-  );
-  if (mode === 'stdoutToStderr') stdio[1] = 2;
-  return stdio;
+/** The process that a recording is about. */
+interface Recorded {
+  pid: number;
+  program: string;
+  env: NodeJS.ProcessEnv;
+  hasEnded(): boolean;
+  /** These three only where Symscope started it. */
+  target?: Target;
+  tail?: OutputTail | undefined;
+  forwardSignals?: boolean | undefined;
 }
 
-function removeOutputs({ output, rawStream }: Pick<RecordingOptions, 'output' | 'rawStream'>): void {
+export interface PreparedCapture {
+  /** Where the recorder is listening. */
+  socket: string;
+  record(recorded: Recorded): Recording;
+  /** Instead of `record`. */
+  abandon(): void;
+  remove(): void;
+}
+
+/** Creates the capture and starts its recorder. Throws UserError. */
+export function prepareCapture(given: CaptureOptions, start: RecorderOptions['start']): PreparedCapture {
+  const breaks = (given.breaks ?? []).map(parseBreak);
+  const options = { ...given, output: resolve(given.output), rawStream: given.rawStream && resolve(given.rawStream) };
+  const cupti = [...(given.settings?.cupti ?? []), ...cuptiCandidates()];
+  const early: [pid: number, body: string][] = [];
+  let recording: Recording | undefined;
+  const { recorder, socket } = openRecorder({
+    ...options,
+    settings: { ...given.settings, ...breakSettings(breaks), cupti },
+    start,
+    onReport: (pid, body) => (recording ? recording.control.receive(pid, body) : void early.push([pid, body])),
+  });
+  return {
+    socket,
+    record(recorded) {
+      recording = new ActiveRecording(options, recorder, recorded, breaks);
+      for (const report of early) recording.control.receive(...report);
+      return recording;
+    },
+    abandon() {
+      recorder.finish('{}');
+      removeOutputs(options);
+    },
+    remove: () => removeOutputs(options),
+  };
+}
+
+function removeOutputs({ output, rawStream }: CaptureOptions): void {
   rmSync(output, { force: true });
   if (rawStream) rmSync(rawStream, { force: true });
 }
@@ -107,27 +158,26 @@ class ActiveRecording implements Recording {
   readonly path: string;
   readonly pid: number;
   readonly finished: Promise<Outcome>;
-  readonly #options: RecordingOptions & { env: NodeJS.ProcessEnv };
+  readonly control: ProgramControl;
+  readonly #options: CaptureOptions;
   readonly #recorder: NativeRecorder;
-  readonly #target: Target;
+  readonly #recorded: Recorded;
+  readonly #target: Target | undefined;
   readonly #tail: OutputTail | undefined;
   readonly #annotator: Annotator;
   readonly #notices = new Map<string, Notice>();
   #stopping = false;
+  #awaitsExit = false;
   #closed = false;
 
-  constructor(
-    options: RecordingOptions & { env: NodeJS.ProcessEnv },
-    recorder: NativeRecorder,
-    target: Target,
-    tail: OutputTail | undefined,
-  ) {
+  constructor(options: CaptureOptions, recorder: NativeRecorder, recorded: Recorded, breaks: Break[]) {
     this.path = options.output;
-    this.pid = target.pid;
+    this.pid = recorded.pid;
     this.#options = options;
     this.#recorder = recorder;
-    this.#target = target;
-    this.#tail = tail;
+    this.#recorded = recorded;
+    this.#target = recorded.target;
+    this.#tail = recorded.tail;
     this.#annotator = new Annotator({
       emit: (annotation) => this.#annotate(annotation),
       onError: (error) =>
@@ -136,16 +186,27 @@ class ActiveRecording implements Recording {
           message: `Some types or source lines could not be read (${error}). Please report this as a bug in Symscope.`,
         }),
     });
-    const stopForwarding = options.forwardSignals ? target.forwardSignals(() => this.stop()) : undefined;
+    const link = {
+      path: this.path,
+      send: (pid: number, fields: Record<string, FieldValue>) => this.sendCommand(pid, fields),
+      connectedPids: () => this.connectedPids(),
+      lastOp: () => (this.#closed ? 0 : recorder.status().ops),
+      catchUp: () => this.#catchUp(),
+      notice: (notice: Notice) => this.#notice(notice),
+    };
+    this.control = new ProgramControl(link, breaks);
+    if (options.types) this.control.useTypes(options.types);
+    const stopForwarding = recorded.forwardSignals ? this.#target?.forwardSignals(() => this.stop()) : undefined;
     this.finished = this.#run().finally(stopForwarding);
   }
 
   kill(signal: NodeJS.Signals = 'SIGTERM'): void {
-    if (!this.#closed) this.#target.kill(signal);
+    if (!this.#closed) this.#target?.kill(signal);
   }
 
-  stop(): void {
+  stop({ awaitExit = false } = {}): void {
     this.#stopping = true;
+    this.#awaitsExit = awaitExit;
   }
 
   sendCommand(pid: number, fields: Record<string, FieldValue>): boolean {
@@ -158,19 +219,20 @@ class ActiveRecording implements Recording {
 
   async #run(): Promise<Outcome> {
     // A child that only inherited an agent's socket keeps it open, so it is the processes that count.
-    await this.#pollUntil(
-      () => this.#stopping || (this.#target.exit !== undefined && !this.connectedPids().some(isAlive)),
-    );
+    await this.#pollUntil(() => this.#stopping || this.#isOver());
+    if (this.#stopping) await this.control.detach();
     this.#recorder.stop();
     await this.#pollUntil(() => this.#recorder.status().stopped, 2);
     const { durationNs } = this.#recorder.status();
-    while (this.#target.exit && !this.#stopping && this.#tail?.poll()) await setImmediate();
+    while (this.#target?.exit && !this.#stopping && this.#tail?.poll()) await setImmediate();
+    await this.control.close();
     await this.#annotator.finish();
 
-    const exit = this.#target.exit ?? {};
+    let exit = this.#target?.exit ?? {};
     this.#closed = true;
     const status = this.#recorder.finish(JSON.stringify({ durationNs, ...exit } satisfies RecordingEnd));
-    this.#target.release();
+    if (this.#awaitsExit && this.#target) exit = await this.#target.exited;
+    this.#target?.release();
     this.#tail?.close();
     if (status.rawStreamError) {
       this.#notice({ code: 'rawStreamFailed', message: `The raw stream ends early (${status.rawStreamError}).` });
@@ -178,7 +240,7 @@ class ActiveRecording implements Recording {
     const { processes, launches, sizeBytes } = status;
     if (processes === 0) removeOutputs(this.#options);
     const notices = [...this.#notices.values()];
-    const problem = findProblem(status, { ...this.#options, path: this.path, notices });
+    const problem = findProblem(status, { ...this.#recorded, path: this.path, notices });
     const exitStatus = exitStatusOf(exit);
     return {
       ...exit,
@@ -193,6 +255,27 @@ class ActiveRecording implements Recording {
     };
   }
 
+  #isOver(): boolean {
+    const { processes, connectedPids } = this.#recorder.status();
+    if (this.#target) return this.#recorded.hasEnded() && !connectedPids.some(isAlive);
+    return this.#recorded.hasEnded() || (processes > 0 && connectedPids.length === 0);
+  }
+
+  async #catchUp(): Promise<void> {
+    if (this.#closed) return;
+    this.#takeEntities();
+    await this.#annotator.modulesDescribed();
+    if (!this.#closed) this.#recorder.waitUntilWritten();
+  }
+
+  #takeEntities(): void {
+    for (const json of this.#recorder.takeEntities()) {
+      const entity = parseEntity(json);
+      if (entity?.t === 'notice') this.#notice(entity);
+      else if (entity) this.#annotator.observe(entity);
+    }
+  }
+
   /** Takes in what has arrived, also once after `isDone` is true. */
   async #pollUntil(isDone: () => boolean, intervalMs = POLL_MS): Promise<void> {
     for (let done = false; !done; ) {
@@ -202,11 +285,8 @@ class ActiveRecording implements Recording {
       const { error } = this.#recorder.status();
       if (error && !done)
         this.#notice({ code: 'writeFailed', message: `The capture ends here (${error}). The program runs on.` });
-      for (const json of this.#recorder.takeEntities()) {
-        const entity = parseEntity(json);
-        if (entity?.t === 'notice') this.#notice(entity);
-        else if (entity) this.#annotator.observe(entity);
-      }
+      this.#takeEntities();
+      this.control.tidy();
     }
   }
 

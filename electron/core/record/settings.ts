@@ -17,6 +17,9 @@ export interface AgentSettings {
   bufferKernel?: readonly string[];
   bufferBudgetBytes?: number;
   ringWaitMs?: number;
+  breakBefore?: readonly string[];
+  breakAfter?: readonly string[];
+  lockstep?: boolean;
 }
 
 export type FieldValue = string | number | boolean | readonly string[] | undefined;

@@ -2,7 +2,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { isInTerminalForeground } from '../platform/own-process.ts';
+import { inheritedDescriptors, isInTerminalForeground } from '../platform/own-process.ts';
 import { UserError } from '../user-error.ts';
 
 export interface TargetExit {
@@ -29,6 +29,15 @@ export function exitStatusOf({ exitCode, signal }: TargetExit): number {
   return signal ? 128 + constants.signals[signal] : (exitCode ?? 0);
 }
 
+export function inheritedStdio(mode: 'inherit' | 'stdoutToStderr'): StdioOptions {
+  const extra = inheritedDescriptors();
+  const stdio = Array.from({ length: Math.max(2, ...extra) + 1 }, (_, fd) =>
+    fd <= 2 || extra.includes(fd) ? fd : ('ignore' as const),
+  );
+  if (mode === 'stdoutToStderr') stdio[1] = 2;
+  return stdio;
+}
+
 export function isAlive(pid: number): boolean {
   try {
     return pid > 0 && process.kill(pid, 0);
@@ -40,14 +49,18 @@ export function isAlive(pid: number): boolean {
 export class Target {
   /** Undefined while it runs. */
   exit: TargetExit | undefined;
+  readonly exited: Promise<TargetExit>;
   readonly #child: ChildProcess;
   readonly #ownSession: boolean;
 
   private constructor(child: ChildProcess, ownSession: boolean) {
     this.#child = child;
     this.#ownSession = ownSession;
-    child.once('exit', (exitCode, signal) => {
-      this.exit = signal ? { signal } : { exitCode: exitCode ?? 1 };
+    this.exited = new Promise((resolve) => {
+      child.once('exit', (exitCode, signal) => {
+        this.exit = signal ? { signal } : { exitCode: exitCode ?? 1 };
+        resolve(this.exit);
+      });
     });
   }
 

@@ -118,7 +118,10 @@ private:
         throw binary::FormatError("it has been closed");
       }
       const std::scoped_lock lock(state->mutex);
-      return question(state->file ? *state->file : state->file.emplace(state->path, state->debugRoots));
+      BinaryFile& file = state->file ? *state->file : state->file.emplace(state->path, state->debugRoots);
+      Answer answer = question(file);
+      file.checkUnchanged();
+      return answer;
     });
   }
 
@@ -179,6 +182,7 @@ Napi::Value displayName(const Napi::CallbackInfo& info) {
 } // namespace
 
 void registerBinary(Napi::Env env, Napi::Object exports) {
+  binary::TruncationGuard::installHandler();
   exports.Set("BinaryHandle", BinaryHandle::define(env));
   exports.Set("describeCode", Napi::Function::New<describeCode>(env));
   exports.Set("demangle", Napi::Function::New<demangle>(env));

@@ -3,6 +3,9 @@
 #include <zstd.h>
 
 #include <memory>
+#include <span>
+
+#include "addon/capture/block_file.h"
 
 namespace symscope::capture {
 namespace {
@@ -20,9 +23,21 @@ Napi::Value decompressBlock(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), size == target.ByteLength());
 }
 
+// (payload): its frame.
+Napi::Value compressBlock(const Napi::CallbackInfo& call) {
+  const auto payload = call[0].As<Napi::Uint8Array>();
+  try {
+    const auto frame = compress(std::as_bytes(std::span(payload.Data(), payload.ByteLength())));
+    return Napi::Buffer<std::byte>::Copy(call.Env(), frame.data(), frame.size());
+  } catch (const std::exception& error) {
+    throw Napi::Error::New(call.Env(), error.what());
+  }
+}
+
 } // namespace
 
 void registerCapture(Napi::Env env, Napi::Object exports) {
+  exports.Set("compressBlock", Napi::Function::New<compressBlock>(env));
   exports.Set("decompressBlock", Napi::Function::New<decompressBlock>(env));
 }
 

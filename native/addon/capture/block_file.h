@@ -34,6 +34,7 @@ public:
   void copyDescriptionsFrom(const BlockFile& source);
   void finish();
 
+  [[nodiscard]] int fd() const { return file_.get(); }
   [[nodiscard]] std::uint64_t sizeBytes() const { return sizeBytes_; }
 
 private:

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <random>
 #include <system_error>
 
 namespace symscope::capture {
@@ -29,6 +30,11 @@ void BlockWriter::rotate() {
   enqueue({Action::Rotate, {}});
 }
 
+void BlockWriter::waitUntilWritten() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this, given = jobsGiven_] { return jobsDone_ >= given; });
+}
+
 void BlockWriter::finish(Block end) {
   write(std::move(end));
   enqueue({Action::Finish, {}});
@@ -48,6 +54,7 @@ void BlockWriter::enqueue(Job job) {
   }
   queuedBytes_ += job.block.payload.capacity();
   queue_.push_back(std::move(job));
+  ++jobsGiven_;
   changed_.notify_all();
 }
 
@@ -75,6 +82,7 @@ void BlockWriter::run() {
       error_ = failure;
     }
     queuedBytes_ -= job.block.payload.capacity();
+    ++jobsDone_;
     changed_.notify_all();
   }
   discardSuccessor();
@@ -102,21 +110,40 @@ void BlockWriter::perform(const Job& job, int level) {
   sizeBytes_ = file_.sizeBytes();
 }
 
-void BlockWriter::startSuccessor() {
-  if (successor_) {
-    if (std::rename(successorPath_.c_str(), path_.c_str()) != 0) {
+void BlockWriter::promoteSuccessor() {
+  if (successorPath_.empty()) {
+    // A link cannot replace a file, so the successor has a name of its own for a moment.
+    const std::string name = ".symscope-next-" + std::to_string(std::random_device()());
+    const std::string path = std::filesystem::path(path_).replace_filename(name);
+    const std::string open = "/proc/self/fd/" + std::to_string(successor_->fd());
+    if (linkat(AT_FDCWD, open.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       throw std::system_error(errno, std::generic_category());
     }
-    file_ = std::move(*successor_);
-    successor_.reset();
-    successorPath_.clear();
+    successorPath_ = path;
   }
-  std::string path = std::filesystem::path(path_).replace_filename(".symscope-next-XXXXXX");
-  wire::Descriptor file(mkostemp(path.data(), O_CLOEXEC));
-  if (!file) {
+  if (std::rename(successorPath_.c_str(), path_.c_str()) != 0) {
     throw std::system_error(errno, std::generic_category());
   }
-  successorPath_ = path;
+  file_ = std::move(*successor_);
+  successor_.reset();
+  successorPath_.clear();
+}
+
+void BlockWriter::startSuccessor() {
+  if (successor_) {
+    promoteSuccessor();
+  }
+  // Without a name, it goes when this process does. Some file systems, NFS among them, have no such files.
+  const std::filesystem::path folder = std::filesystem::absolute(path_).parent_path();
+  wire::Descriptor file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!file) {
+    std::string path = folder / ".symscope-next-XXXXXX";
+    file = wire::Descriptor(mkostemp(path.data(), O_CLOEXEC));
+    if (!file) {
+      throw std::system_error(errno, std::generic_category());
+    }
+    successorPath_ = path;
+  }
   successor_.emplace(std::move(file)).copyDescriptionsFrom(file_);
 }
 

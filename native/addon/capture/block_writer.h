@@ -32,6 +32,8 @@ public:
   void write(Block block);
   void writeToSuccessor(Block block);
   void rotate();
+  // Returns once the blocks given so far are in the file.
+  void waitUntilWritten();
   // Writes the end block and the index, and waits for them.
   void finish(Block end);
 
@@ -50,6 +52,7 @@ private:
   void enqueue(Job job);
   void run();
   void perform(const Job& job, int level);
+  void promoteSuccessor();
   void startSuccessor();
   void discardSuccessor();
   void join();
@@ -67,6 +70,8 @@ private:
   std::condition_variable changed_;
   std::deque<Job> queue_;
   std::size_t queuedBytes_ = 0;
+  std::uint64_t jobsGiven_ = 0;
+  std::uint64_t jobsDone_ = 0;
   bool closing_ = false;
   std::string error_;
   std::thread thread_;

@@ -50,6 +50,7 @@ public:
 
   // Any thread.
   void addAnnotation(std::string_view json);
+  void waitUntilWritten() { writer_.waitUntilWritten(); }
   [[nodiscard]] std::uint64_t sizeBytes() const { return writer_.sizeBytes(); }
   [[nodiscard]] std::string error() const { return writer_.error(); }
 

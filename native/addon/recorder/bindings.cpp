@@ -28,6 +28,26 @@ wire::Descriptor duplicateOf(const Napi::Value& fd) {
   return copy;
 }
 
+// It does not keep Node running.
+std::function<void(int, std::string)> callerOf(const Napi::Value& callback) {
+  if (callback.IsUndefined()) {
+    return nullptr;
+  }
+  const std::shared_ptr<Napi::ThreadSafeFunction> function(
+      new Napi::ThreadSafeFunction(
+          Napi::ThreadSafeFunction::New(callback.Env(), callback.As<Napi::Function>(), "symscope", 0, 1)),
+      [](const Napi::ThreadSafeFunction* unused) {
+        unused->Release();
+        delete unused;
+      });
+  function->Unref(callback.Env());
+  return [function](int pid, std::string body) {
+    function->NonBlockingCall([pid, body = std::move(body)](Napi::Env env, Napi::Function target) {
+      target.Call({Napi::Number::New(env, pid), Napi::String::New(env, body)});
+    });
+  };
+}
+
 RecorderOptions optionsOf(const Napi::Object& given) {
   const Napi::Value originNs = given.Get("originNs");
   return {.capture = {.file = duplicateOf(given.Get("fd")),
@@ -38,7 +58,8 @@ RecorderOptions optionsOf(const Napi::Object& given) {
           .socket = textOf(given.Get("socket")),
           .settings = textOf(given.Get("settings")),
           .rawStream = duplicateOf(given.Get("rawStreamFd")),
-          .flushIntervalNs = countOf(given.Get("flushIntervalMs")) * 1'000'000};
+          .flushIntervalNs = countOf(given.Get("flushIntervalMs")) * 1'000'000,
+          .onReport = callerOf(given.Get("onReport"))};
 }
 
 class RecorderObject : public Napi::ObjectWrap<RecorderObject> {
@@ -57,6 +78,7 @@ public:
                         InstanceMethod<&RecorderObject::takeEntities>("takeEntities"),
                         InstanceMethod<&RecorderObject::annotate>("annotate"),
                         InstanceMethod<&RecorderObject::sendCommand>("sendCommand"),
+                        InstanceMethod<&RecorderObject::waitUntilWritten>("waitUntilWritten"),
                         InstanceMethod<&RecorderObject::stop>("stop"),
                         InstanceMethod<&RecorderObject::finish>("finish")});
   }
@@ -109,6 +131,8 @@ private:
     return Napi::Boolean::New(call.Env(),
                               recorder(call).sendCommand(call[0].As<Napi::Number>().Int32Value(), textOf(call[1])));
   }
+
+  void waitUntilWritten(const Napi::CallbackInfo& call) { recorder(call).waitUntilWritten(); }
 
   void stop(const Napi::CallbackInfo& call) { recorder(call).stop(); }
 

@@ -51,6 +51,10 @@ void Connection::handle(wire::Message message) {
                                 std::to_string(wire::kVersion) + ". Use the agent that came with this Symscope.");
     return;
   }
+  if (greeted() && message.header.type == wire::MessageType::Report) {
+    reports_.push_back(std::move(message.body));
+    return;
+  }
   const bool isHello = message.header.type == wire::MessageType::Hello;
   require(isHello ? !greeted() : greeted() && message.header.type == wire::MessageType::DeviceRing,
           "a message came out of turn");
@@ -225,8 +229,7 @@ Connection::Context& Connection::contextOf(std::uint32_t id) {
   return context;
 }
 
-void Connection::close() {
-  receiveMessages();
+void Connection::drainOneLap() {
   // A process that is still running could keep its rings full for ever, so only one lap is read.
   std::uint64_t lapUnits = 0;
   for (const auto& [id, context] : contexts_) {
@@ -235,6 +238,18 @@ void Connection::close() {
   for (std::uint64_t read = 0; read <= lapUnits && drain() > 0;) {
     read += kPassUnits;
   }
+}
+
+std::vector<std::string> Connection::takeReports() {
+  if (!reports_.empty()) {
+    drainOneLap();
+  }
+  return std::exchange(reports_, {});
+}
+
+void Connection::close() {
+  receiveMessages();
+  drainOneLap();
   if (greeted()) {
     keepRaw(ChunkType::Disconnect, 0, {});
     addEntity(R"({"t":"disconnect","process":0,"timeNs":)" +

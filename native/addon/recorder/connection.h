@@ -33,6 +33,8 @@ public:
   // Drains what is left, and records the end.
   void close();
 
+  // The bodies of the reports since the last call. What the agent wrote before them has then been drained.
+  std::vector<std::string> takeReports();
   [[nodiscard]] bool sendCommand(std::string_view fields) const;
 
   [[nodiscard]] int socket() const { return socket_.get(); }
@@ -58,6 +60,7 @@ private:
   };
 
   void handle(wire::Message message);
+  void drainOneLap();
   std::size_t drainRings();
   std::size_t drainHostRing(wire::SharedMemory& memory);
   void decode(wire::RecordType type, std::span<const std::byte> body);
@@ -85,6 +88,7 @@ private:
   capture::Bytes hostRecords_;
   wire::Fragment nextFragment_{};
   std::string partialEntity_;
+  std::vector<std::string> reports_;
   OpIndex ops_;
   std::map<std::uint32_t, Context> contexts_;
 };

@@ -26,7 +26,8 @@ constexpr std::uint64_t kBusyForNs = 100'000'000;
 Recorder::Recorder(RecorderOptions options)
     : listener_(wire::listenOn(options.socket)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       page_(wire::SharedMemory::create("symscope-session", wire::kRingHeaderBytes)),
-      capture_(std::move(options.capture)), flushIntervalNs_(options.flushIntervalNs) {
+      capture_(std::move(options.capture)), flushIntervalNs_(options.flushIntervalNs),
+      onReport_(std::move(options.onReport)) {
   if (!wake_ || fcntl(listener_.get(), F_SETFL, O_NONBLOCK) != 0) {
     throw std::system_error(errno, std::generic_category(), "preparing to listen");
   }
@@ -117,6 +118,7 @@ void Recorder::serve() {
     std::size_t drainedBytes = 0;
     for (Connection& connection : connections_) {
       drainedBytes += connection.drain();
+      passOnReports(connection);
     }
     closeConnections(false);
 
@@ -183,6 +185,18 @@ void Recorder::closeConnections(bool all) {
     greetedAndClosed_ += connection->greeted() ? 1 : 0;
     const std::lock_guard lock(mutex_);
     connection = connections_.erase(connection);
+  }
+}
+
+void Recorder::passOnReports(Connection& connection) {
+  std::vector<std::string> reports = connection.takeReports();
+  if (reports.empty() || !onReport_) {
+    return;
+  }
+  capture_.flush();
+  publishStatus();
+  for (std::string& body : reports) {
+    onReport_(connection.pid(), std::move(body));
   }
 }
 

@@ -16,6 +16,8 @@ struct RecorderOptions {
   std::string settings; // the body of Welcome
   wire::Descriptor rawStream;
   std::uint64_t flushIntervalNs = 0;
+  // Called on the recorder's thread, once all that came before the report has gone to the writer.
+  std::function<void(int pid, std::string body)> onReport;
 };
 
 struct RecorderStatus {
@@ -46,6 +48,7 @@ public:
   // The JSON of the entities that arrived since the last call.
   std::vector<std::string> takeEntities();
   void annotate(std::string_view json) { capture_.addAnnotation(json); }
+  void waitUntilWritten() { capture_.waitUntilWritten(); }
   bool sendCommand(int pid, std::string_view fields);
 
   // Asks it to drain what is left and hang up. `stopped` says when it has. Annotations may still follow.
@@ -60,6 +63,7 @@ private:
   void accept();
   void closeConnections(bool all);
   void publishStatus();
+  void passOnReports(Connection& connection);
   void join();
 
   wire::Descriptor listener_;
@@ -68,6 +72,7 @@ private:
   capture::CaptureWriter capture_;
   std::optional<RawStreamWriter> rawStream_;
   std::uint64_t flushIntervalNs_;
+  std::function<void(int, std::string)> onReport_;
   Session session_;
   std::uint32_t accepted_ = 0;
   std::uint32_t greetedAndClosed_ = 0;

@@ -1,4 +1,5 @@
 #include "agent/calls/call.h"
+#include "agent/control/boundaries.h"
 #include "agent/graph/node_ids.h"
 #include "agent/graph/replay.h"
 #include "agent/graph/snapshot_nodes.h"
@@ -291,7 +292,9 @@ void onLaunch(Call& call) {
                                  .set("reason", "Its nodes could not be read"));
     self.graphs[given.hGraph] = graph;
   }
-  recordReplay(call, graph, *stream);
+  if (beforeReplay(*graph)) {
+    recordReplay(call, graph, *stream);
+  }
 }
 
 void onDestroy(Call& call) {

@@ -1,4 +1,5 @@
 #include "agent/calls/call.h"
+#include "agent/control/boundaries.h"
 #include "agent/state/buffers.h"
 #include "agent/state/kernels.h"
 
@@ -12,10 +13,10 @@ void recordLaunch(Call& call, CUfunction function, CUstream handle, const Launch
                   void** extra) {
   call.stream = call.runningStream(handle);
   const KernelPtr kernel = call.stream ? kernelFor(*call.stream->context, function) : nullptr;
-  if (!kernel) {
+  if (!kernel || !beforeLaunch(kernel)) {
     return;
   }
-  static thread_local std::vector<std::byte> arguments;
+  std::vector<std::byte> arguments;
   packArguments(*kernel, pointers, extra, arguments);
   if (kernel->followsArguments) {
     followPointers(*call.stream->context, arguments);
@@ -24,7 +25,12 @@ void recordLaunch(Call& call, CUfunction function, CUstream handle, const Launch
   Agent& self = agent();
   wire::Op op = describeLaunch(*kernel, shape);
   const std::uint64_t earlierLaunches = kernel->launches++;
-  op.site = earlierLaunches < kLaunchesWithSite ? self.host.currentSite() : 0;
+  if (earlierLaunches < kLaunchesWithSite) {
+    op.site = self.host.currentSite();
+    if (kernel->module && !kernel->module->regions.empty()) {
+      self.standIns.look(kernel->module.get());
+    }
+  }
   call.turn.emplace();
   call.work.emplace(*call.stream, op, arguments, call.data->correlationId, [&](Coverage& coverage) {
     const bool selected = self.settings().selectsLaunch(++self.launchCount) && kernel->selected;

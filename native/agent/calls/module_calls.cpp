@@ -2,6 +2,7 @@
 #include "agent/calls/module_calls.h"
 
 #include "agent/calls/call.h"
+#include "agent/host/code_summary.h"
 #include "agent/state/kernels.h"
 #include "agent/state/retirement.h"
 
@@ -26,14 +27,16 @@ struct LoadParameters {
 template <typename Source>
 void onModuleLoad(Call& call) {
   contextFor(call.data->context);
-  call.onSuccess = [&call, given = call.parameters<LoadParameters<CUmodule, Source>>()] {
-    bindCurrent(call, *given.handle, {.origin = originOf(given.source)});
-  };
+  const auto given = call.parameters<LoadParameters<CUmodule, Source>>();
+  call.describeArguments = [given](Json& arguments) { describeCode(arguments, given.source); };
+  call.onSuccess = [&call, given] { bindCurrent(call, *given.handle, {.origin = originOf(given.source)}); };
 }
 
 template <typename Source>
 void onLibraryLoad(Call& call) {
-  call.onSuccess = [given = call.parameters<LoadParameters<CUlibrary, Source>>()] {
+  const auto given = call.parameters<LoadParameters<CUlibrary, Source>>();
+  call.describeArguments = [given](Json& arguments) { describeCode(arguments, given.source); };
+  call.onSuccess = [given] {
     const std::lock_guard guard(agent().lock);
     agent().libraries[*given.handle] = originOf(given.source);
   };
@@ -109,13 +112,15 @@ void onLibraryGetKernel(Call& call) {
 
 void onModuleUnload(Call& call) {
   CUmodule handle = call.parameters<cuModuleUnload_params>().hmod;
-  unloadModules([&](const Module& module) { return module.handle == handle && module.library == nullptr; });
+  unloadModules(
+      [&](const Module& module) { return (module.handle == handle && module.library == nullptr) || module.partial; });
 }
 
 void onLibraryUnload(Call& call) {
   CUlibrary library = call.parameters<cuLibraryUnload_params>().library;
   if (library != nullptr) {
-    unloadModules([&](const Module& module) { return module.library == library; });
+    unloadModules(
+        [&](const Module& module) { return module.library == library || mayBeUnloadedWith(module, library); });
     const std::lock_guard guard(agent().lock);
     agent().libraries.erase(library);
   }

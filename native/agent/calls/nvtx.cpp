@@ -51,7 +51,7 @@ void record(wire::OpKind kind, std::uint64_t range, const char* name = nullptr) 
   const InsideAgent inside;
   RangeEvent event{{.kind = kind}, name != nullptr ? std::string(name, strnlen(name, kMaxNameBytes)) : ""};
   setDetail64(event.op, 0, range);
-  if (theAgent != nullptr) {
+  if (const Visit visit; visit) {
     if (agent().recording) {
       write(std::move(event));
     }
@@ -156,10 +156,12 @@ bool injectNvtx(const void* (*getExportTable)(unsigned)) {
   return true;
 }
 
-void recordEarlyRanges() {
+void recordEarlyRanges(bool areFromThisRun) {
   const std::lock_guard guard(earlyRanges().lock);
   for (RangeEvent& event : std::exchange(earlyRanges().events, {})) {
-    write(std::move(event));
+    if (areFromThisRun) {
+      write(std::move(event));
+    }
   }
 }
 

@@ -6,6 +6,6 @@ namespace symscope::agent {
 bool injectNvtx(const void* (*getExportTable)(unsigned));
 
 // Writes the ranges that began before CUDA did.
-void recordEarlyRanges();
+void recordEarlyRanges(bool areFromThisRun);
 
 } // namespace symscope::agent

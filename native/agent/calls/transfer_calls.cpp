@@ -28,11 +28,16 @@ std::uint64_t recordPlain(const Stream& stream, DescribedTransfer& described, st
 }
 
 DescribedTransfer prepare(const Stream& stream, Transfer& transfer) {
+  bindCopiedSymbol(*stream.context, transfer.destination.address, transfer.source.address);
   DescribedTransfer described = describeTransfer(transfer);
   if (agent().settings().buffers && transfer.source.kind == MemoryKind::Host) {
     followUpload(*stream.context, transfer.destination.address, transfer.source.address, transfer.sizeBytes);
   }
-  described.op.site = described.touchesRegion ? agent().host.currentSite() : 0;
+  StandIns& standIns = agent().standIns;
+  standIns.learnGiven(described.written);
+  const bool isOfInterest = described.touchesRegion || standIns.holds(transfer.destination.address) ||
+                            standIns.holds(transfer.source.address);
+  described.op.site = isOfInterest ? agent().host.currentSite() : 0;
   return described;
 }
 

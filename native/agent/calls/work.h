@@ -34,6 +34,8 @@ public:
   // 0 if the ring had no room for it.
   [[nodiscard]] std::uint64_t op() const { return op_; }
 
+  [[nodiscard]] bool snapshotsAfter() const { return op_ != 0 && plan_.snapshotsAfter(); }
+
   // Call once the program's own work is queued, or has failed.
   void finish(bool hostWaited = false);
 

@@ -54,6 +54,7 @@ namespace symscope::agent {
   X(memHostRegister, cuMemHostRegister_v2)                                                                             \
   X(memHostUnregister, cuMemHostUnregister)                                                                            \
   X(memHostGetDevicePointer, cuMemHostGetDevicePointer_v2)                                                             \
+  X(memcpyHtoDAsync, cuMemcpyHtoDAsync_v2)                                                                             \
   X(memsetD32Async, cuMemsetD32Async)                                                                                  \
   X(pointerGetAttributes, cuPointerGetAttributes)                                                                      \
   X(graphClone, cuGraphClone)                                                                                          \

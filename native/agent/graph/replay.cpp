@@ -38,6 +38,28 @@ wire::Op opOfNode(const Graph& graph, const GraphNode& node, std::uint64_t first
   return op;
 }
 
+// Where branches could run two like nodes in either order, neither gets a timing, rather than the other's.
+std::vector<ChildNode> childNodesOf(const Graph& graph) {
+  std::set<std::uint32_t> indexes;
+  for (const auto& [handle, range] : graph.childGraphs) {
+    for (std::uint32_t index = range.first; index < range.first + range.count; ++index) {
+      indexes.insert(index);
+    }
+  }
+  std::vector<ChildNode> children;
+  std::map<std::pair<wire::OpKind, std::size_t>, int> alike;
+  for (const std::uint32_t index : indexes) {
+    const GraphNode& node = graph.nodes[index];
+    const std::size_t nameHash = std::hash<std::string_view>{}(node.kernel ? node.kernel->name.c_str() : "");
+    children.push_back({index, node.op.kind, nameHash});
+    ++alike[{node.op.kind, nameHash}];
+  }
+  std::erase_if(children, [&](const ChildNode& node) {
+    return graph.branching && alike[{node.kind, node.nameHash}] > 1;
+  });
+  return children;
+}
+
 // Returns the GraphLaunch op, or 0 if it was dropped. The caller holds the agent's lock.
 std::uint64_t writeOps(Graph& graph, const Stream& stream, bool checkpointed, std::uint32_t correlation) {
   Agent& self = agent();
@@ -81,7 +103,7 @@ std::uint64_t writeOps(Graph& graph, const Stream& stream, bool checkpointed, st
     self.journal.keepOp(op, node.enabled ? ByteSpan(node.arguments) : ByteSpan());
   }
   if (const auto timed = std::ranges::count_if(graph.nodes, &GraphNode::enabled); timed != 0) {
-    self.timings.expectGraph(correlation, id + 1, timed, graph.nodeIndexes);
+    self.timings.expectGraph(correlation, id + 1, timed, {graph.nodeIndexes, childNodesOf(graph)});
   }
   return id;
 }

@@ -17,9 +17,9 @@ void addEdges(CUgraph owner, CUgraphNode from, const std::vector<CUgraphNode>& t
 } // namespace
 
 CUgraphNode SnapshotNodes::addKernel(CUgraph owner, const std::vector<CUgraphNode>& after, const SnapshotPart& part,
-                                     std::uint32_t threads, CUgraphNode belongsTo) {
+                                     CUgraphNode belongsTo) {
   void* arguments = part.arguments;
-  const CUDA_KERNEL_NODE_PARAMS_v2 parameters{part.function, part.blocks, 1, 1, threads, 1, 1, 0, &arguments};
+  const CUDA_KERNEL_NODE_PARAMS_v2 parameters{part.function, part.blocks, 1, 1, part.threads, 1, 1, 0, &arguments};
   CUgraphNode node = nullptr;
   require(driver.graphAddKernelNode(&node, owner, after.data(), after.size(), &parameters), kAdding);
   added_.emplace_back(node, belongsTo);
@@ -29,7 +29,7 @@ CUgraphNode SnapshotNodes::addKernel(CUgraph owner, const std::vector<CUgraphNod
 void SnapshotNodes::addSnapshot(const Graph& graph, CUgraph owner, std::vector<CUgraphNode> after,
                                 const std::vector<CUgraphNode>& before, std::uint64_t tag, CUgraphNode belongsTo) {
   graph.context->snapshotter->forEachPart(*graph.set, {tag, graph.id, graph.state}, [&](const SnapshotPart& part) {
-    after = {addKernel(owner, after, part, kSnapshotThreads, belongsTo)};
+    after = {addKernel(owner, after, part, belongsTo)};
   });
   addEdges(owner, after.front(), before);
 }
@@ -38,7 +38,7 @@ void SnapshotNodes::add(const Graph& graph, GraphLayout& layout, std::uint32_t f
   CUgraphNode counter = nullptr;
   if (countsReplays) {
     std::uint64_t state = graph.state;
-    counter = addKernel(layout.handle, {}, {graph.context->snapshotter->beginReplayKernel(), 1, &state}, 1, nullptr);
+    counter = addKernel(layout.handle, {}, {graph.context->snapshotter->beginReplayKernel(), 1, 1, &state}, nullptr);
     addEdges(layout.handle, counter, layout.roots);
   }
 

@@ -26,7 +26,7 @@ public:
 
 private:
   CUgraphNode addKernel(CUgraph owner, const std::vector<CUgraphNode>& after, const SnapshotPart& part,
-                        std::uint32_t threads, CUgraphNode belongsTo);
+                        CUgraphNode belongsTo);
   void addSnapshot(const Graph& graph, CUgraph owner, std::vector<CUgraphNode> after,
                    const std::vector<CUgraphNode>& before, std::uint64_t tag, CUgraphNode belongsTo);
 

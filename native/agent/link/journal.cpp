@@ -34,6 +34,9 @@ bool Journal::waitForRoom(std::uint64_t sizeBytes) {
 }
 
 bool Journal::tryWrite(wire::RecordType type, ByteSpan head, ByteSpan tail) {
+  if (closed_) {
+    return true;
+  }
   const wire::RecordHeader header{type, static_cast<std::uint32_t>(sizeof header + head.size() + tail.size())};
   const std::uint64_t paddedBytes = wire::paddedRecordBytes(header.sizeBytes);
   if (!waitForRoom(paddedBytes)) {
@@ -66,6 +69,11 @@ bool Journal::catchUp() {
     gapOps_ = gapLaunches_ = 0;
   }
   return true;
+}
+
+void Journal::close() {
+  closed_ = true;
+  catchUp();
 }
 
 void Journal::keep(wire::RecordType type, ByteSpan head, ByteSpan tail) {

@@ -50,6 +50,8 @@ public:
 
   // Writes the backlog and owns up to dropped ops, if there is room. True when nothing is left.
   bool catchUp();
+  // The recorder has gone: from now on nothing is written, kept or waited for.
+  void close();
 
 private:
   static constexpr std::uint64_t kMaxBacklogBytes = std::uint64_t{128} << 20;
@@ -71,6 +73,7 @@ private:
   std::uint64_t writtenBytes_ = 0;
   std::uint64_t consumedBytes_ = 0;
   bool stalled_ = false;
+  bool closed_ = false;
   std::uint64_t lastOpId_ = 0;
   std::uint64_t gapOps_ = 0;
   std::uint64_t gapLaunches_ = 0;

@@ -33,10 +33,14 @@ bool NameFilter::accepts(std::string_view elfName) const {
 
 Settings Settings::parse(std::string_view body) {
   Settings result;
-  const std::map<std::string_view, std::vector<std::string>*> lists{
-      {"cupti", &result.cuptiCandidates},          {"kernel", &result.kernels.included},
-      {"excludeKernel", &result.kernels.excluded}, {"symbol", &result.symbols.included},
-      {"excludeSymbol", &result.symbols.excluded}, {"bufferKernel", &result.bufferKernels.included}};
+  const std::map<std::string_view, std::vector<std::string>*> lists{{"cupti", &result.cuptiCandidates},
+                                                                    {"kernel", &result.kernels.included},
+                                                                    {"excludeKernel", &result.kernels.excluded},
+                                                                    {"symbol", &result.symbols.included},
+                                                                    {"excludeSymbol", &result.symbols.excluded},
+                                                                    {"bufferKernel", &result.bufferKernels.included},
+                                                                    {"breakBefore", &result.breaks.before.included},
+                                                                    {"breakAfter", &result.breaks.after.included}};
   const std::map<std::string_view, std::uint64_t*> numbers{{"firstLaunch", &result.firstLaunch},
                                                            {"lastLaunch", &result.lastLaunch},
                                                            {"every", &result.every},
@@ -45,7 +49,8 @@ Settings Settings::parse(std::string_view body) {
   const std::map<std::string_view, bool*> switches{{"timingsOnly", &result.timingsOnly},
                                                    {"serialize", &result.serialize},
                                                    {"compilerSymbols", &result.compilerSymbols},
-                                                   {"buffers", &result.buffers}};
+                                                   {"buffers", &result.buffers},
+                                                   {"lockstep", &result.breaks.lockstep}};
   while (!body.empty()) {
     const std::string_view field = body.substr(0, body.find('\0'));
     body.remove_prefix(std::min(body.size(), field.size() + 1));

@@ -17,11 +17,22 @@ struct NameFilter {
   [[nodiscard]] bool accepts(std::string_view elfName) const;
 };
 
+struct Breaks {
+  // An empty one names no kernel.
+  NameFilter before;
+  NameFilter after;
+  // Each piece of work waits for the recorder's verdict on its values.
+  bool lockstep = false;
+
+  [[nodiscard]] bool any() const { return lockstep || !before.included.empty() || !after.included.empty(); }
+};
+
 struct Settings {
   std::vector<std::string> cuptiCandidates;
   NameFilter kernels;
   NameFilter symbols;
   NameFilter bufferKernels;
+  Breaks breaks;
   std::uint64_t firstLaunch = 1;
   std::uint64_t lastLaunch = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t every = 1;

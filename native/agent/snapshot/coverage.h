@@ -29,7 +29,7 @@ public:
   // A stray write by a kernel that is not snapshotted is found within this many launches.
   static constexpr std::uint32_t kVerifyEvery = 256;
   // Up to here a snapshot's cost is latency, not size, so it may as well cover everything.
-  static constexpr std::uint64_t kSmallBytes = std::uint64_t{512} << 10;
+  static constexpr std::uint64_t kSmallBytes = std::uint64_t{256} << 10;
 
   explicit Coverage(Journal& journal) : journal_(journal) {}
 

@@ -11,9 +11,18 @@ inline constexpr std::uint32_t kSnapshotThreads = kSnapshotWarps * 32;
 inline constexpr std::uint32_t kMaxReservationUnits =
     kSnapshotWarps * (wire::kChangesHeaderUnits + wire::kPieceUnits) + wire::kMarkUnits;
 
-// Regions travel as arguments, so a new set needs no upload. A short list launches faster.
-inline constexpr std::uint32_t kFewRegions = 12;
+// Regions travel as arguments, so a new set needs no upload.
 inline constexpr std::uint32_t kManyRegions = 120;
+
+// A small set is cut into slices, one for each block. A short list launches faster.
+inline constexpr std::uint32_t kSlicePieces = 2;
+inline constexpr std::uint32_t kSliceBytes = kSlicePieces * wire::kPieceBytes;
+inline constexpr std::uint32_t kSliceRows = kSliceBytes / wire::kUnitBytes / 32;
+inline constexpr std::uint32_t kSliceThreads = (kSliceRows + 1) * 32;
+inline constexpr std::uint32_t kMaxSliceReservationUnits =
+    kSliceRows * (wire::kChangesHeaderUnits + 32) + wire::kMarkUnits;
+inline constexpr std::uint32_t kFewSlices = 24;
+inline constexpr std::uint32_t kManySlices = 120;
 
 // In GPU memory, one for each context.
 struct RingState {
@@ -44,7 +53,7 @@ struct SnapshotHeader {
   std::uint64_t tag;
   std::uint64_t waitNs;
   std::uint32_t capacityUnits;
-  std::uint32_t roomUnits; // the capacity, less what all resident blocks could reserve at once
+  std::uint32_t roomUnits; // the capacity less what all resident blocks could reserve, so they may check, then add
   std::uint32_t graph;
   std::uint32_t epoch;
   std::uint32_t blockCount; // of all the launches that make up this snapshot
@@ -52,10 +61,24 @@ struct SnapshotHeader {
   std::uint32_t regionCount;
 };
 
-template <std::uint32_t MaxRegions>
-struct SnapshotArguments {
+struct RegionArguments {
   SnapshotHeader header;
-  RegionArgument regions[MaxRegions];
+  RegionArgument regions[kManyRegions];
+};
+
+struct Slice {
+  std::uint64_t address; // a region's first slice may start inside a unit
+  std::uint64_t shadow;
+  std::uint32_t lockOffsetBytes; // from `shadow`
+  std::uint32_t region;
+  std::uint32_t firstPiece;
+  std::uint32_t endBytes; // from `address` rounded down to a unit
+};
+
+template <std::uint32_t MaxSlices>
+struct SliceArguments {
+  SnapshotHeader header;
+  Slice slices[MaxSlices];
 };
 
 SYMSCOPE_SHARED_CODE constexpr std::uint64_t unitsOfRegion(std::uint64_t address, std::uint64_t sizeBytes) {
@@ -66,13 +89,15 @@ constexpr std::uint64_t piecesOfRegion(std::uint64_t address, std::uint64_t size
   return (unitsOfRegion(address, sizeBytes) + wire::kPieceUnits - 1) / wire::kPieceUnits;
 }
 
+// A slice takes two locks even where the region ends after one piece.
 constexpr std::uint64_t shadowBytesOfRegion(std::uint64_t address, std::uint64_t sizeBytes) {
-  return unitsOfRegion(address, sizeBytes) * wire::kUnitBytes + piecesOfRegion(address, sizeBytes) * 4;
+  return unitsOfRegion(address, sizeBytes) * wire::kUnitBytes + (piecesOfRegion(address, sizeBytes) + 1) * 4;
 }
 
 inline constexpr const char* kKernelPrefix = "symscope_";
-inline constexpr const char* kFewRegionsKernel = "symscope_snapshot_few";
-inline constexpr const char* kManyRegionsKernel = "symscope_snapshot_many";
+inline constexpr const char* kFewSlicesKernel = "symscope_snapshot_few_slices";
+inline constexpr const char* kManySlicesKernel = "symscope_snapshot_many_slices";
+inline constexpr const char* kRegionsKernel = "symscope_snapshot_regions";
 inline constexpr const char* kBeginReplayKernel = "symscope_begin_replay";
 
 } // namespace symscope::agent

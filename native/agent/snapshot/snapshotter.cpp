@@ -20,10 +20,33 @@ std::uint32_t attributeOf(CUdevice device, CUdevice_attribute attribute) {
   return value;
 }
 
-std::uint32_t residentBlocksPerSm(CUfunction function) {
+std::uint32_t residentBlocksPerSm(CUfunction function, int threads) {
   int blocks = 0;
-  require(driver.occupancy(&blocks, function, kSnapshotThreads, 0), "Sizing the snapshot kernel");
+  require(driver.occupancy(&blocks, function, threads, 0), "Sizing the snapshot kernel");
   return std::max(blocks, 1);
+}
+
+// The number of slices, or 0 if there are too many.
+std::uint32_t cutIntoSlices(const RegionSet& set, std::span<Slice> slices) {
+  std::uint32_t count = 0;
+  for (const RegionPtr& region : set.regions) {
+    const std::uint64_t lead = region->address % wire::kUnitBytes;
+    const std::uint64_t endBytes = region->retired ? 0 : lead + region->sizeBytes;
+    const std::uint64_t locksAt = unitsOfRegion(region->address, region->sizeBytes) * wire::kUnitBytes;
+    if (endBytes > (slices.size() - count) * kSliceBytes) {
+      return 0;
+    }
+    for (std::uint32_t offset = 0; offset < endBytes; offset += kSliceBytes) {
+      const std::uint32_t piece = offset / wire::kPieceBytes;
+      slices[count++] = {.address = offset == 0 ? region->address : region->address - lead + offset,
+                         .shadow = region->shadow + offset,
+                         .lockOffsetBytes = static_cast<std::uint32_t>(locksAt - offset) + piece * 4,
+                         .region = region->id,
+                         .firstPiece = piece,
+                         .endBytes = static_cast<std::uint32_t>(endBytes - offset)};
+    }
+  }
+  return count;
 }
 
 } // namespace
@@ -39,18 +62,21 @@ Snapshotter::Snapshotter(CUdevice device, std::uint64_t ringWaitMs)
                                        wire::kRingHeaderBytes + std::size_t{kRingUnits} * wire::kUnitBytes)),
       heap_(device) {
   require(driver.moduleLoadData(&module_, symscopeKernelImage), "Loading the snapshot kernel");
-  few_ = findKernel(kFewRegionsKernel);
-  many_ = findKernel(kManyRegionsKernel);
+  fewSlices_ = findKernel(kFewSlicesKernel);
+  manySlices_ = findKernel(kManySlicesKernel);
+  regions_ = findKernel(kRegionsKernel);
   beginReplay_ = findKernel(kBeginReplayKernel);
   launchesEarly_ = attributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9;
-  maxBlocks_ = attributeOf(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
-               std::max(residentBlocksPerSm(few_), residentBlocksPerSm(many_));
+  const std::uint32_t smCount = attributeOf(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  maxBlocks_ = smCount * residentBlocksPerSm(regions_, kSnapshotThreads);
+  const std::uint32_t maxSliceBlocks = smCount * std::max(residentBlocksPerSm(fewSlices_, kSliceThreads),
+                                                          residentBlocksPerSm(manySlices_, kSliceThreads));
 
   header_.state = reinterpret_cast<RingState*>(heap_.allocateZeroed(sizeof(RingState)));
   require(header_.state != nullptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY, "Allocating GPU memory");
   header_.waitNs = ringWaitMs * 1'000'000;
   header_.capacityUnits = kRingUnits;
-  header_.roomUnits = kRingUnits - (maxBlocks_ + 1) * kMaxReservationUnits;
+  header_.roomUnits = kRingUnits - (maxBlocks_ + 1) * kMaxReservationUnits - maxSliceBlocks * kMaxSliceReservationUnits;
 
   const std::span<std::byte> bytes = ring_->bytes();
   reinterpret_cast<wire::DeviceRingHeader*>(bytes.data())->capacityUnits = kRingUnits;
@@ -62,23 +88,32 @@ Snapshotter::Snapshotter(CUdevice device, std::uint64_t ringWaitMs)
 
 void Snapshotter::forEachPart(const RegionSet& set, const SnapshotTarget& target,
                               const std::function<void(const SnapshotPart&)>& use) const {
-  // The marks carry the total number of blocks, so all parts are laid out before any is used.
-  static thread_local std::vector<SnapshotArguments<kManyRegions>> parts;
-  parts.resize(std::max(parts.size(), partCount(set)));
-  const std::span used(parts.data(), partCount(set));
-  const auto blocksOf = [&](const SnapshotHeader& header) {
-    return std::clamp((header.pieceCount + kSnapshotWarps - 1) / kSnapshotWarps, 1U, maxBlocks_);
-  };
-
   SnapshotHeader common = header_;
   common.tag = target.tag;
   common.graph = target.graph;
   common.graphState = reinterpret_cast<GraphState*>(target.graphState);
   // A graph outlives every epoch; it is disabled instead.
   common.epoch = target.graph != 0 ? UINT32_MAX : epoch_.load();
+
+  SliceArguments<kManySlices> sliced;
+  if (const std::uint32_t count = partCount(set) == 1 ? cutIntoSlices(set, sliced.slices) : 0; count != 0) {
+    sliced.header = common;
+    sliced.header.blockCount = count;
+    // The short form of the arguments is the start of the long one.
+    use({count <= kFewSlices ? fewSlices_ : manySlices_, count, kSliceThreads, &sliced});
+    return;
+  }
+
+  // The marks carry the total number of blocks, so all parts are laid out before any is used.
+  RegionArguments single;
+  std::vector<RegionArguments> several(partCount(set) > 1 ? partCount(set) : 0);
+  const std::span used(several.empty() ? &single : several.data(), partCount(set));
+  const auto blocksOf = [&](const SnapshotHeader& header) {
+    return std::clamp((header.pieceCount + kSnapshotWarps - 1) / kSnapshotWarps, 1U, maxBlocks_);
+  };
   std::uint32_t blockCount = 0;
   std::span<const RegionPtr> remaining = set.regions;
-  for (SnapshotArguments<kManyRegions>& part : used) {
+  for (RegionArguments& part : used) {
     part.header = common;
     const std::size_t count = std::min<std::size_t>(remaining.size(), kManyRegions);
     for (const RegionPtr& region : remaining.first(count)) {
@@ -91,10 +126,9 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotTarget& target
     remaining = remaining.subspan(count);
     blockCount += blocksOf(part.header);
   }
-  for (SnapshotArguments<kManyRegions>& part : used) {
+  for (RegionArguments& part : used) {
     part.header.blockCount = blockCount;
-    // The short form of the arguments is the start of the long one.
-    use({part.header.regionCount <= kFewRegions ? few_ : many_, blocksOf(part.header), &part});
+    use({regions_, blocksOf(part.header), kSnapshotThreads, &part});
   }
 }
 
@@ -105,13 +139,14 @@ bool Snapshotter::enqueue(const RegionSet& set, CUstream stream, std::uint64_t t
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
-  CUlaunchConfig config{1, 1, 1, kSnapshotThreads, 1, 1, 0, stream, &early, launchesEarly_ ? 1U : 0U};
+  CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream, &early, launchesEarly_ ? 1U : 0U};
   bool queued = true;
 
   std::atomic<int>& enqueuers = enqueuers_.at(enqueuerGroup_ % 2);
   ++enqueuers;
   forEachPart(set, {.tag = tag}, [&config, &queued](const SnapshotPart& part) {
     config.gridDimX = part.blocks;
+    config.blockDimX = part.threads;
     void* arguments = part.arguments;
     queued &= driver.launchKernelEx(&config, part.function, &arguments, nullptr) == CUDA_SUCCESS;
   });

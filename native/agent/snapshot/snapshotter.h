@@ -16,6 +16,7 @@ namespace symscope::agent {
 struct SnapshotPart {
   CUfunction function;
   std::uint32_t blocks;
+  std::uint32_t threads;
   void* arguments;
 };
 
@@ -53,8 +54,9 @@ private:
   std::optional<wire::SharedMemory> ring_;
   DeviceHeap heap_;
   CUmodule module_ = nullptr;
-  CUfunction few_ = nullptr;
-  CUfunction many_ = nullptr;
+  CUfunction fewSlices_ = nullptr;
+  CUfunction manySlices_ = nullptr;
+  CUfunction regions_ = nullptr;
   CUfunction beginReplay_ = nullptr;
   SnapshotHeader header_{};
   std::uint32_t maxBlocks_ = 1;

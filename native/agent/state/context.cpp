@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/control/drain.h"
 #include "agent/host/clock.h"
 
 namespace symscope::agent {
@@ -132,6 +133,9 @@ Context* contextFor(CUcontext handle) {
   if (Context* known = findContext(handle); known != nullptr || !setup) {
     return known;
   }
+  if (!self.recording || (self.attached && !self.settings().timingsOnly && !awaitEarlierWork(handle))) {
+    return nullptr;
+  }
   const ContextScope scope(handle);
   const RelaxedCapture relaxed;
   auto context = std::make_unique<Context>(handle, self.journal);
@@ -184,7 +188,8 @@ std::optional<Stream> streamFor(CUcontext current, CUstream handle) {
 }
 
 bool isCapturing(CUstream handle) {
-  if (agent().openCaptures == 0) {
+  // A capture may have begun before an attach.
+  if (agent().openCaptures == 0 && !agent().attached) {
     return false;
   }
   // An error means that the legacy stream would join a capture, which fails the program's call too.
@@ -193,6 +198,10 @@ bool isCapturing(CUstream handle) {
 }
 
 bool waitForContext(const Context& context, std::chrono::milliseconds limit) {
+  if (agent().attached) {
+    const ContextScope scope(context.handle);
+    return !isCapturing(CU_STREAM_LEGACY) && drainSparingCaptures(context.handle, limit) == Drain::Done;
+  }
   if (agent().openCaptures != 0) {
     return false;
   }

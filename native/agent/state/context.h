@@ -27,6 +27,9 @@ struct Context {
   std::unordered_map<CUmodule, ModulePtr> modules;
   std::unordered_map<const void*, KernelPtr> kernels; // by CUfunction or CUkernel
   std::uint64_t bufferBytes = 0;
+  // These two are the service thread's.
+  CUstream controlStream = nullptr;
+  bool drainedSinceRecording = false;
 };
 
 // The state of a context, set up on first sight. Null for no context.

@@ -5,6 +5,8 @@
 namespace symscope::agent {
 namespace {
 
+constexpr int kMaxFreshMaps = 16;
+
 int attributeOf(CUfunction function, CUfunction_attribute attribute) {
   int value = 0;
   driver.funcGetAttribute(&value, attribute, function);
@@ -33,6 +35,7 @@ KernelPtr learnKernel(Context& context, const void* handle) {
 
   auto kernel = std::make_shared<Kernel>();
   kernel->id = self.journal.newId();
+  kernel->name = clues.kernelName;
   kernel->module = moduleFor(context, module, clues);
   kernel->selected = self.settings().kernels.accepts(clues.kernelName);
   kernel->followsArguments = self.settings().buffers && self.settings().bufferKernels.accepts(clues.kernelName);
@@ -54,7 +57,9 @@ KernelPtr learnKernel(Context& context, const void* handle) {
   if (kernel->module) {
     entity.set("module", kernel->module->id);
   }
-  self.host.describeMemory(false);
+  // Pointers in its module's symbols may lead to host memory that was mapped a moment ago.
+  static std::atomic<int> freshMaps = 0;
+  self.host.describeMemory(kernel->module && !kernel->module->regions.empty() && freshMaps++ < kMaxFreshMaps);
 
   const std::lock_guard guard(self.lock);
   // One kernel may be launched by both of its handles, and two threads may meet it at once.

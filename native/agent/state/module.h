@@ -16,6 +16,8 @@ struct Module {
   std::vector<RegionPtr> regions;
   CachedSet all;
   CachedSet writable;
+  // Loaded before an attach, and known so far only through copies to its symbols.
+  bool partial = false;
 };
 using ModulePtr = std::shared_ptr<Module>;
 
@@ -26,6 +28,7 @@ struct Kernel {
   };
 
   std::uint32_t id = 0;
+  std::string name;
   ModulePtr module; // null if its cubin was never seen
   std::vector<Parameter> parameters;
   std::size_t parameterBytes = 0;

@@ -19,13 +19,6 @@ using CubinPtr = std::shared_ptr<const UnboundCubin>;
 
 std::size_t hashOfName(std::string_view name) { return std::hash<std::string_view>{}(name); }
 
-std::optional<std::uint64_t> addressInModule(CUmodule module, const UnboundCubin::Variable& variable) {
-  CUdeviceptr address = 0;
-  std::size_t sizeBytes = 0;
-  const bool found = driver.moduleGetGlobal(&address, &sizeBytes, module, variable.name.c_str()) == CUDA_SUCCESS;
-  return found && sizeBytes == variable.sizeBytes ? std::optional(address) : std::nullopt;
-}
-
 // Empty if the cubin cannot be the module's; otherwise larger is likelier.
 std::optional<std::tuple<bool, std::size_t, bool>> fitOf(const UnboundCubin& cubin, CUmodule module,
                                                          unsigned functionCount, std::string_view kernelName) {
@@ -50,10 +43,10 @@ std::optional<std::tuple<bool, std::size_t, bool>> fitOf(const UnboundCubin& cub
 
 CubinPtr takeCubinOf(const Context& context, CUmodule module, std::string_view kernelName) {
   Agent& self = agent();
-  std::vector<CubinPtr> candidates;
+  std::vector<CubinPtr> candidates = earlierCubins(!kernelName.empty());
   {
     const std::lock_guard guard(self.lock);
-    candidates = self.unboundCubins[context.handle];
+    std::ranges::copy(self.unboundCubins[context.handle], std::back_inserter(candidates));
   }
   unsigned functionCount = 0;
   driver.moduleGetFunctionCount(&functionCount, module);
@@ -78,9 +71,8 @@ struct SymbolRegion {
 };
 
 SymbolRegion regionOfSymbol(Context& context, const ModulePtr& module, const UnboundCubin::Variable& variable,
-                            std::uint32_t id) {
+                            std::uint32_t id, std::optional<std::uint64_t> address) {
   const Settings& settings = agent().settings();
-  const std::optional<std::uint64_t> address = addressInModule(module->handle, variable);
   if (!address) {
     return {};
   }
@@ -101,7 +93,7 @@ SymbolRegion regionOfSymbol(Context& context, const ModulePtr& module, const Unb
   return {region, region->shadow == 0 ? "noMemory" : nullptr};
 }
 
-void describeOrigin(Json& entity, const ModuleClues& clues) {
+CodeOrigin describeOrigin(Json& entity, const ModuleClues& clues) {
   Agent& self = agent();
   CodeOrigin origin = clues.origin;
   {
@@ -115,32 +107,40 @@ void describeOrigin(Json& entity, const ModuleClues& clues) {
   } else if (const std::optional<ImageAddress> place = self.host.locate(origin.address)) {
     entity.set("image", place->image).set("codeAddress", Address{place->linkAddress});
   }
+  return origin;
 }
 
 ModulePtr bind(Context& context, CUmodule handle, const UnboundCubin& cubin, const ModuleClues& clues) {
   Agent& self = agent();
-  auto module = std::make_shared<Module>(
-      Module{.id = self.journal.newId(), .cuptiId = cubin.cuptiId, .handle = handle, .library = clues.library});
+  const EarlierModule* earlier = claimEarlierModule(context, handle, cubin);
+  if (earlier != nullptr && earlier->partial) {
+    return completePartialModule(context, *earlier, handle, clues.library);
+  }
+  auto module = std::make_shared<Module>(Module{.id = earlier != nullptr ? earlier->id : self.journal.newId(),
+                                                .cuptiId = cubin.cuptiId,
+                                                .handle = handle,
+                                                .library = clues.library});
   Json entity = Json::entity("module");
   entity.set("id", module->id).set("context", context.id).set("sm", cubin.sm).set("sizeBytes", cubin.sizeBytes);
-  describeOrigin(entity, clues);
+  const CodeOrigin origin = describeOrigin(entity, clues);
 
   Json symbols = Json::array();
   std::vector<SymbolRegion> regions;
+  std::vector<NamedRegion> named;
   for (const UnboundCubin::Variable& variable : cubin.variables) {
-    const std::uint32_t id = self.journal.newId();
-    symbols.push(Json::object()
-                     .set("id", id)
-                     .set("name", variable.name)
-                     .set("space", binary::spaceName(variable.space))
-                     .set("sizeBytes", variable.sizeBytes)
-                     .set("hidden", variable.hidden));
+    const std::uint32_t id =
+        earlier != nullptr ? earlier->symbolIds.at(&variable - cubin.variables.data()) : self.journal.newId();
+    symbols.push(describeVariable(variable, id));
     if (!variable.hidden || self.settings().compilerSymbols) {
-      if (SymbolRegion found = regionOfSymbol(context, module, variable, id); found.region) {
+      if (SymbolRegion found = regionOfSymbol(context, module, variable, id, addressInModule(handle, variable));
+          found.region) {
+        named.push_back({found.region, variable.name});
         regions.push_back(std::move(found));
       }
     }
   }
+
+  self.standIns.findAll(origin.address, named);
 
   const std::lock_guard guard(self.lock);
   if (!cubin.bytes.empty()) {
@@ -177,24 +177,43 @@ void forgetModule(Context& context, const ModulePtr& module) {
 
 } // namespace
 
-void noteCubinLoaded(CUcontext context, std::uint32_t cuptiId, binary::Bytes bytes) {
+std::optional<std::uint64_t> addressInModule(CUmodule module, const UnboundCubin::Variable& variable) {
+  CUdeviceptr address = 0;
+  std::size_t sizeBytes = 0;
+  const bool found = driver.moduleGetGlobal(&address, &sizeBytes, module, variable.name.c_str()) == CUDA_SUCCESS;
+  return found && sizeBytes == variable.sizeBytes ? std::optional(address) : std::nullopt;
+}
+
+Json describeVariable(const UnboundCubin::Variable& variable, std::uint32_t id) {
+  return Json::object()
+      .set("id", id)
+      .set("name", variable.name)
+      .set("space", binary::spaceName(variable.space))
+      .set("sizeBytes", variable.sizeBytes)
+      .set("hidden", variable.hidden);
+}
+
+void addSymbolAt(Context& context, const ModulePtr& module, const UnboundCubin::Variable& variable, std::uint32_t id,
+                 std::uint64_t address) {
+  const auto [region, skipped] = regionOfSymbol(context, module, variable, id, address);
+  const std::lock_guard guard(agent().lock);
+  agent().memory.addRegion(region, Json::entity("region").set("kind", "symbol"), skipped);
+  module->regions.push_back(region);
+}
+
+std::optional<UnboundCubin> readCubin(std::uint32_t cuptiId, binary::Bytes bytes) {
   Agent& self = agent();
   UnboundCubin result{.cuptiId = cuptiId, .sizeBytes = bytes.size(), .loadedBy = std::this_thread::get_id()};
-  try {
-    const binary::Cubin cubin(bytes);
-    result.sm = cubin.sm();
-    for (const binary::CubinKernel& kernel : cubin.kernels()) {
-      if (kernel.name == kFewRegionsKernel) {
-        return;
-      }
-      result.kernelNameHashes.push_back(hashOfName(kernel.name));
+  const binary::Cubin cubin(bytes);
+  result.sm = cubin.sm();
+  for (const binary::CubinKernel& kernel : cubin.kernels()) {
+    if (kernel.name == kRegionsKernel) {
+      return std::nullopt;
     }
-    for (const binary::CubinVariable& variable : cubin.variables()) {
-      result.variables.push_back({std::string(variable.name), variable.space, variable.sizeBytes, variable.hidden});
-    }
-  } catch (const binary::FormatError& error) {
-    self.notify("unreadableModule", std::string("A module's symbols could not be listed: ") + error.what());
-    return;
+    result.kernelNameHashes.push_back(hashOfName(kernel.name));
+  }
+  for (const binary::CubinVariable& variable : cubin.variables()) {
+    result.variables.push_back({std::string(variable.name), variable.space, variable.sizeBytes, variable.hidden});
   }
   std::ranges::sort(result.kernelNameHashes);
 
@@ -205,8 +224,19 @@ void noteCubinLoaded(CUcontext context, std::uint32_t cuptiId, binary::Bytes byt
     const ByteSpan raw = std::as_bytes(bytes);
     result.bytes.assign(raw.begin(), raw.end());
   }
-  const std::lock_guard guard(self.lock);
-  self.unboundCubins[context].push_back(std::make_shared<const UnboundCubin>(std::move(result)));
+  return result;
+}
+
+void noteCubinLoaded(CUcontext context, std::uint32_t cuptiId, binary::Bytes bytes) {
+  Agent& self = agent();
+  try {
+    if (std::optional<UnboundCubin> cubin = readCubin(cuptiId, bytes)) {
+      const std::lock_guard guard(self.lock);
+      self.unboundCubins[context].push_back(std::make_shared<const UnboundCubin>(std::move(*cubin)));
+    }
+  } catch (const binary::FormatError& error) {
+    self.notify("unreadableModule", std::string("A module's symbols could not be listed: ") + error.what());
+  }
 }
 
 void noteCubinUnloading(CUcontext handle, std::uint32_t cuptiId) {
@@ -236,7 +266,7 @@ ModulePtr moduleFor(Context& context, CUmodule handle, const ModuleClues& clues)
     return known;
   }
   const SetupGuard setup;
-  if (ModulePtr known = findModule(context, handle, clues.library); known || !setup) {
+  if (ModulePtr known = findModule(context, handle, clues.library); known || !setup || !agent().recording) {
     return known;
   }
   const ContextScope scope(context.handle);

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "agent/link/json.h"
 #include "agent/state/context.h"
 #include "binary/cubin.h"
 
@@ -16,6 +17,8 @@ struct UnboundCubin {
     std::uint64_t sizeBytes;
     bool hidden;
   };
+
+  static constexpr std::uint32_t kLoadedEarlier = UINT32_MAX;
 
   std::uint32_t cuptiId = 0;
   std::uint32_t sm = 0;
@@ -37,6 +40,14 @@ struct ModuleClues {
   CodeOrigin origin;
   std::string_view kernelName;
 };
+
+// Empty for the agent's own. Throws FormatError.
+std::optional<UnboundCubin> readCubin(std::uint32_t cuptiId, binary::Bytes bytes);
+Json describeVariable(const UnboundCubin::Variable& variable, std::uint32_t id);
+std::optional<std::uint64_t> addressInModule(CUmodule module, const UnboundCubin::Variable& variable);
+// For a module that has been announced. Call under the set-up lock.
+void addSymbolAt(Context& context, const ModulePtr& module, const UnboundCubin::Variable& variable, std::uint32_t id,
+                 std::uint64_t address);
 
 // From CUPTI's resource callbacks, so these two make no CUDA call.
 void noteCubinLoaded(CUcontext context, std::uint32_t cuptiId, binary::Bytes bytes);

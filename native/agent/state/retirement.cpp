@@ -78,6 +78,7 @@ void retireRegions(Context& context, const std::vector<RegionPtr>& regions, cons
 
 void takeFinalCheckpoint(Context& context) {
   Agent& self = agent();
+  self.standIns.look(nullptr);
   std::uint64_t lastOp = 0;
   {
     const std::lock_guard guard(self.lock);

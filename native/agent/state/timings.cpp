@@ -1,5 +1,6 @@
 #include "agent/state/timings.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "agent/agent.h"
@@ -14,26 +15,32 @@ constexpr std::size_t kBufferBytes = 512 << 10;
 // Failed calls and empty copies never get a timing.
 constexpr std::size_t kMaxExpected = 1 << 20;
 
-struct Activity {
-  wire::OpKind kind;
-  std::uint32_t correlation;
-  std::uint64_t graphNode;
-  std::uint64_t startNs;
-  std::uint64_t endNs;
-};
+std::optional<std::uint32_t> claimNode(ReplayNodes& nodes, const Activity& activity) {
+  if (const auto known = nodes.indexes->find(activity.graphNode); known != nodes.indexes->end()) {
+    return known->second;
+  }
+  const auto child = std::ranges::find_if(nodes.children, [&](const ChildNode& node) {
+    return node.kind == activity.kind && node.nameHash == activity.nameHash;
+  });
+  if (child == nodes.children.end()) {
+    return std::nullopt;
+  }
+  const std::uint32_t index = child->index;
+  nodes.children.erase(child);
+  return index;
+}
 
 // Later versions of these records only add fields at the end.
 std::optional<Activity> readActivity(const CUpti_Activity& record) {
-  const auto read = [](wire::OpKind kind, const auto& fields) {
-    return Activity{kind, fields.correlationId, fields.graphNodeId, fields.start, fields.end};
+  const auto read = [](wire::OpKind kind, const auto& fields, std::string_view name = {}) {
+    const std::size_t nameHash = fields.graphNodeId != 0 ? std::hash<std::string_view>{}(name) : 0;
+    return Activity{kind, fields.correlationId, fields.graphNodeId, nameHash, fields.start, fields.end};
   };
   switch (record.kind) {
   case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
     const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
-    if (kernel.name != nullptr && std::string_view(kernel.name).starts_with(kKernelPrefix)) {
-      return std::nullopt;
-    }
-    return read(wire::OpKind::Launch, kernel);
+    const std::string_view name = kernel.name != nullptr ? kernel.name : "";
+    return name.starts_with(kKernelPrefix) ? std::nullopt : std::optional(read(wire::OpKind::Launch, kernel, name));
   }
   case CUPTI_ACTIVITY_KIND_MEMCPY:
     return read(wire::OpKind::Copy, reinterpret_cast<const CUpti_ActivityMemcpy5&>(record));
@@ -53,7 +60,8 @@ void CUPTIAPI provideBuffer(std::uint8_t** buffer, std::size_t* sizeBytes, std::
 void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
                          std::size_t validBytes) {
   const std::unique_ptr<std::uint8_t, void (*)(void*)> owner(buffer, std::free);
-  if (theAgent == nullptr || !agent().recording) {
+  const Visit visit;
+  if (!visit || !agent().recording) {
     return;
   }
   Agent& self = agent();
@@ -74,7 +82,7 @@ void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* 
   timings.reserve(activities.size());
   const std::lock_guard guard(self.lock);
   for (const Activity& activity : activities) {
-    if (const auto op = self.timings.claim(activity.correlation, activity.kind, activity.graphNode)) {
+    if (const auto op = self.timings.claim(activity)) {
       timings.push_back({*op, activity.startNs, activity.endNs - activity.startNs});
     }
   }
@@ -91,28 +99,27 @@ void Timings::add(std::uint32_t correlation, Expected expected) {
 }
 
 void Timings::expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind) {
-  add(correlation, {op, kind, 1, nullptr});
+  add(correlation, {op, kind, 1});
 }
 
-void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count,
-                          std::shared_ptr<const NodeIndexes> nodes) {
+void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count, ReplayNodes nodes) {
   add(correlation, {firstOp, wire::OpKind::GraphLaunch, count, std::move(nodes)});
 }
 
-std::optional<std::uint64_t> Timings::claim(std::uint32_t correlation, wire::OpKind kind, std::uint64_t graphNode) {
-  const auto found = expected_.find(correlation);
+std::optional<std::uint64_t> Timings::claim(const Activity& activity) {
+  const auto found = expected_.find(activity.correlation);
   if (found == expected_.end()) {
     return std::nullopt;
   }
   Expected& expected = found->second;
   std::uint64_t op = expected.op;
-  if (expected.nodes) {
-    const auto node = expected.nodes->find(graphNode);
-    if (node == expected.nodes->end()) {
+  if (expected.nodes.indexes) {
+    const std::optional<std::uint32_t> node = claimNode(expected.nodes, activity);
+    if (!node) {
       return std::nullopt;
     }
-    op += node->second;
-  } else if (expected.kind != kind) {
+    op += *node;
+  } else if (expected.kind != activity.kind) {
     return std::nullopt;
   }
   if (--expected.remaining == 0) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "wire/records.h"
 
@@ -12,20 +13,40 @@ namespace symscope::agent {
 // From CUPTI's id of a graph node to its place among a replay's ops.
 using NodeIndexes = std::unordered_map<std::uint64_t, std::uint32_t>;
 
+// CUPTI never says which ids it gives the nodes of a child graph, so they are known by what they run.
+struct ChildNode {
+  std::uint32_t index;
+  wire::OpKind kind;
+  std::size_t nameHash;
+};
+
+struct ReplayNodes {
+  std::shared_ptr<const NodeIndexes> indexes;
+  std::vector<ChildNode> children; // in the order in which they run
+};
+
+struct Activity {
+  wire::OpKind kind;
+  std::uint32_t correlation;
+  std::uint64_t graphNode;
+  std::size_t nameHash; // of a kernel in a graph
+  std::uint64_t startNs;
+  std::uint64_t endNs;
+};
+
 // Callers hold the agent's lock.
 class Timings {
 public:
   void expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind);
-  void expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count,
-                   std::shared_ptr<const NodeIndexes> nodes);
-  std::optional<std::uint64_t> claim(std::uint32_t correlation, wire::OpKind kind, std::uint64_t graphNode);
+  void expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count, ReplayNodes nodes);
+  std::optional<std::uint64_t> claim(const Activity& activity);
 
 private:
   struct Expected {
     std::uint64_t op;
     wire::OpKind kind;
     std::uint32_t remaining;
-    std::shared_ptr<const NodeIndexes> nodes;
+    ReplayNodes nodes;
   };
 
   void add(std::uint32_t correlation, Expected expected);

@@ -10,13 +10,18 @@ const flagsByCommand = Object.fromEntries(
   createProgram().commands.map((command) => [command.name(), command.options.map(({ long }) => long).join(' ')]),
 );
 
+const CAPTURE_FLAGS =
+  '--output --force --quiet --keep-last --raw-stream --stop-when --types --kernel --exclude-kernel --symbol ' +
+  '--exclude-symbol --launches --every --compiler-symbols --timings-only --buffers --buffer-kernel --buffer-budget ' +
+  '--serialize --ring-wait';
+
 // Scripts rely on these: add to them, but never rename or remove one.
 test('keeps its commands and flags', () => {
   expect(flagsByCommand).toEqual({
-    record:
-      '--output --force --quiet --keep-last --raw-stream --kernel --exclude-kernel --symbol --exclude-symbol ' +
-      '--launches --every --compiler-symbols --timings-only --buffers --buffer-kernel --buffer-budget --serialize ' +
-      '--ring-wait',
+    record: CAPTURE_FLAGS,
+    ps: '--json',
+    attach: `--duration ${CAPTURE_FLAGS}`,
+    standby: '',
     info: '--json',
     symbols: '--values --all --types --json',
     launches: '--launches --kernel --changed --problems --arguments --types --json',

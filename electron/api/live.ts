@@ -1,0 +1,109 @@
+// Running programs: finding one, attaching, pausing, breaks and edits.
+import { z } from 'zod';
+import { subjectSchema } from './values.ts';
+
+export interface CudaProcess {
+  pid: number;
+  command: string[];
+  user: string;
+  /** Such as `0: NVIDIA H100`. Empty if it has opened none, or that cannot be seen. */
+  gpus: string[];
+  gpuMemoryBytes: number | null;
+  /** Null if it cannot be attached. */
+  method: 'standby' | 'ptrace' | null;
+  /** Why not: a few words, and then a sentence or two with the next step. */
+  obstacle: { code: ObstacleCode; summary: string; message: string } | null;
+}
+
+export type ObstacleCode =
+  'gone' | 'otherUser' | 'noCuda' | 'debugger' | 'stopped' | 'recorded' | 'container' | 'ptraceRestricted' | 'noAgent';
+
+export interface BreakState {
+  /** `before KERNEL`, `after KERNEL` or a condition on values. */
+  text: string;
+  /** It makes the program wait for the GPU after each piece of work. */
+  synchronises: boolean;
+  /** Why it cannot be tested at present. */
+  problem: string | null;
+}
+
+export interface StopState {
+  reason: 'requested' | 'step' | 'break';
+  /** Such as `after launch 12 (relax): params.dt = 0`. */
+  text: string;
+  /** The launch to show; null before the first. */
+  launch: number | null;
+  /** Set if a condition held after a copy, not after a launch. */
+  op: number | null;
+  /** The symbol that met a condition. */
+  symbolId: number | null;
+}
+
+export interface ControlState {
+  /** `waiting`: no process has used CUDA yet. `pausing`: the GPU has not finished its work. */
+  phase: 'waiting' | 'running' | 'pausing' | 'paused' | 'detaching' | 'detached';
+  stop: StopState | null;
+  breaks: BreakState[];
+}
+
+export interface EditPreview {
+  /** For `applyEdit`. */
+  id: number;
+  title: string;
+  type: string;
+  sizeBytes: number;
+  from: string;
+  to: string;
+  /** What to know before agreeing, such as a conversion or a guessed type. */
+  notes: string[];
+}
+
+export interface PinnedValue {
+  /** The newest value; null with `problem` if there is none. */
+  text: string | null;
+  problem: string | null;
+  isExact: boolean;
+  launch: number | null;
+  /** At evenly spaced launches up to `launch`, oldest first. Null where not captured or not finite. */
+  trend: (number | null)[];
+}
+
+export const MAX_BREAKS = 32;
+export const MAX_PINS = 24;
+
+const empty = z.strictObject({});
+const document = z.number().int();
+const text = z.string().max(4096);
+
+export const liveRequests = {
+  processes: empty,
+  attach: z.strictObject({ pid: z.number().int().positive(), buffers: z.boolean() }),
+  /** Ends the recording, and leaves the program running. */
+  detach: empty,
+  pause: empty,
+  resume: empty,
+  /** Runs one launch, or one replay of a graph. */
+  step: empty,
+  setBreaks: z.strictObject({ breaks: z.array(text).max(MAX_BREAKS) }),
+  /** Checks an edit and says what it would do. Give the value as text, or a raw or npy file. */
+  previewEdit: z.strictObject({
+    document,
+    subject: subjectSchema,
+    source: z.union([z.strictObject({ text }), z.strictObject({ path: text })]),
+  }),
+  applyEdit: z.strictObject({ id: z.number().int() }),
+  pinnedValues: z.strictObject({ document, expressions: z.array(text).max(MAX_PINS) }),
+};
+
+export interface LiveResponses {
+  processes: CudaProcess[];
+  attach: null;
+  detach: null;
+  pause: null;
+  resume: null;
+  step: null;
+  setBreaks: null;
+  previewEdit: EditPreview;
+  applyEdit: null;
+  pinnedValues: PinnedValue[];
+}

@@ -1,0 +1,290 @@
+/** The recorder's end of pausing, stepping, breaks, edits and detaching. docs/wire.md lists the commands and reports. */
+import { setTimeout } from 'node:timers/promises';
+import type { ControlState, StopState, TypeChoices } from '../../api/index.ts';
+import { displayName } from '../binary/index.ts';
+import type { Notice } from '../record/outcome.ts';
+import type { FieldValue } from '../record/settings.ts';
+import { UserError } from '../user-error.ts';
+import { type Break, breakSettings, parseBreak } from './breaks.ts';
+import type { Edit } from './edit.ts';
+import { type Hit, Referee } from './referee.ts';
+
+export interface ControlLink {
+  path: string;
+  /** False if that process is not connected, or has a full queue. */
+  send(pid: number, fields: Record<string, FieldValue>): boolean;
+  connectedPids(): number[];
+  lastOp(): number;
+  /** Settles once all that has been received, and the types that go with it, can be read from the capture. */
+  catchUp(): Promise<void>;
+  notice(notice: Notice): void;
+}
+
+type Report = Partial<Record<'event' | 'reason' | 'kernel' | 'number' | 'problem' | 'graphs' | 'released', string>>;
+
+interface Member {
+  phase: 'running' | 'pausing' | 'paused' | 'detached';
+  /** Resumes and steps that it has yet to confirm. Until it has, what it says of a pause is old. */
+  unconfirmed: number;
+}
+
+const STAGED_BYTES = 30_000;
+const DETACH_LIMIT_MS = 10_000;
+const EDIT_LIMIT_MS = 30_000;
+
+export class ProgramControl {
+  /** Why the agent would not record. */
+  refusal: string | undefined;
+  readonly #link: ControlLink;
+  readonly #members = new Map<number, Member>();
+  readonly #listeners = new Set<() => void>();
+  #breaks: Break[];
+  #types: TypeChoices | undefined;
+  #referee: Referee | undefined;
+  #stop: StopState | null = null;
+  #stoppedPid: number | undefined;
+  #hit: Hit | undefined;
+  #ending: 'detaching' | 'detached' | undefined;
+  #editOutcome: string | undefined;
+  #isEditing = false;
+  #reports: Promise<void> = Promise.resolve();
+  #published = '';
+
+  /** The agents get these first breaks with their settings. */
+  constructor(link: ControlLink, breaks: Break[]) {
+    this.#link = link;
+    this.#breaks = breaks;
+  }
+
+  get state(): ControlState {
+    const phases = [...this.#members.values()].map(({ phase }) => phase).filter((phase) => phase !== 'detached');
+    let phase: ControlState['phase'] = phases.every((it) => it === 'running') ? 'running' : 'pausing';
+    if (phases.length > 0 && phases.every((it) => it === 'paused')) phase = 'paused';
+    if (this.#members.size === 0) phase = 'waiting';
+    const breaks = this.#breaks.map((it) => ({
+      text: it.text,
+      synchronises: 'condition' in it,
+      problem: ('condition' in it && this.#referee?.problems.get(it.condition)) || null,
+    }));
+    return { phase: this.#ending ?? phase, stop: phase === 'paused' && !this.#ending ? this.#stop : null, breaks };
+  }
+
+  /** Whether an agent has ever begun to record. */
+  get hasBegun(): boolean {
+    return this.#members.size > 0;
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  pause(): void {
+    for (const [pid, member] of this.#active()) {
+      if (member.phase === 'running' && this.#link.send(pid, { do: 'pause' })) member.phase = 'pausing';
+    }
+    this.#publish();
+  }
+
+  resume(): void {
+    for (const [pid] of this.#active()) this.#letRun(pid, 'resume');
+    this.#publish();
+  }
+
+  /** With several processes, the one that stopped first takes the step while the others run. */
+  step(): void {
+    const active = this.#active();
+    const stepper = active.find(([pid]) => pid === this.#stoppedPid)?.[0] ?? active[0]?.[0];
+    for (const [pid] of active) this.#letRun(pid, pid === stepper ? 'step' : 'resume');
+    this.#publish();
+  }
+
+  /** Throws UserError, and changes nothing, if one cannot be read. */
+  setBreaks(texts: readonly string[]): void {
+    const kept = new Map(this.#breaks.map((it) => [it.text, it]));
+    const wasInLockstep = breakSettings(this.#breaks).lockstep;
+    this.#breaks = [...new Set(texts.map((it) => it.trim()))].map((text) => kept.get(text) ?? parseBreak(text));
+    const settings = breakSettings(this.#breaks);
+    if (settings.lockstep && !wasInLockstep) {
+      const lastOp = this.#link.lastOp();
+      this.#enqueue(async () => (await this.#openReferee()).startAfter(lastOp));
+    }
+    for (const [pid] of this.#active()) this.#link.send(pid, { do: 'breaks', ...settings });
+    this.#publish();
+  }
+
+  /** The types that conditions read symbols as, where the user has chosen some. */
+  useTypes(choices: TypeChoices): void {
+    this.#types = choices;
+    this.#enqueue(async () => this.#referee?.useTypes(choices));
+  }
+
+  async edit({ pid, region, offsetBytes, bytes, title }: Edit): Promise<void> {
+    if (this.state.phase !== 'paused') throw new UserError('The program is running. Pause it before an edit.');
+    if (this.#isEditing) throw new UserError('Another edit is under way. Wait for it to finish.');
+    const target = this.#members.has(pid) ? pid : (this.#stoppedPid ?? pid);
+    const until = async (isDone: () => boolean): Promise<void> => {
+      for (const start = performance.now(); !isDone(); await setTimeout(1)) {
+        if (!this.#link.connectedPids().includes(target) || performance.now() - start > EDIT_LIMIT_MS) {
+          throw new UserError(`The program did not confirm the edit of ${title}. Check its value before going on.`);
+        }
+      }
+    };
+    this.#isEditing = true;
+    this.#editOutcome = undefined;
+    try {
+      for (let at = 0; at < bytes.length; at += STAGED_BYTES) {
+        const hex = Buffer.from(bytes.subarray(at, at + STAGED_BYTES)).toString('hex');
+        await until(() => this.#link.send(target, { do: 'stage', at, hex }));
+      }
+      await until(() => this.#link.send(target, { do: 'edit', region, offsetBytes, sizeBytes: bytes.length }));
+      await until(() => this.#editOutcome !== undefined);
+    } finally {
+      this.#isEditing = false;
+    }
+    if (this.#editOutcome) throw new UserError(`${title} was not changed. ${this.#editOutcome}.`);
+  }
+
+  /** Waits, within a limit, until the agents have let go. Never rejects. */
+  async detach(): Promise<void> {
+    this.#ending ??= 'detaching';
+    this.#publish();
+    for (const [pid] of this.#active()) this.#link.send(pid, { do: 'detach' });
+    const deadline = performance.now() + DETACH_LIMIT_MS;
+    while (this.#active().length > 0 && performance.now() < deadline) await setTimeout(2);
+  }
+
+  /** Forgets processes that have gone. */
+  tidy(): void {
+    const connected = this.#link.connectedPids();
+    for (const [pid, member] of this.#members) if (!connected.includes(pid)) member.phase = 'detached';
+    this.#publish();
+  }
+
+  async close(): Promise<void> {
+    await this.#reports;
+    this.#ending = 'detached';
+    await this.#referee?.close();
+    this.#publish();
+  }
+
+  receive(pid: number, body: string): void {
+    const fields = body.split('\0').map((field) => [field.split('=', 1)[0], field.slice(field.indexOf('=') + 1)]);
+    this.#enqueue(() => this.#handle(pid, Object.fromEntries(fields)));
+  }
+
+  #active(): [number, Member][] {
+    const connected = this.#link.connectedPids();
+    return [...this.#members].filter(([pid, { phase }]) => phase !== 'detached' && connected.includes(pid));
+  }
+
+  #letRun(pid: number, command: 'resume' | 'step'): void {
+    const member = this.#members.get(pid);
+    if (!member || !this.#link.send(pid, { do: command })) return;
+    member.phase = 'running';
+    member.unconfirmed++;
+    this.#stop = null;
+    this.#hit = undefined;
+  }
+
+  #enqueue(work: () => Promise<void>): void {
+    this.#reports = this.#reports
+      .then(() => (this.#ending === 'detached' ? undefined : work()))
+      .catch((error: Error) => {
+        this.#link.notice({ code: 'controlFailed', message: `A pause or break went wrong (${error.message}).` });
+      })
+      .then(() => this.#publish());
+  }
+
+  async #handle(pid: number, report: Report): Promise<void> {
+    if (report.event === 'refused') this.refusal = report.problem;
+    if (report.event === 'ready') {
+      this.#members.set(pid, { phase: 'running', unconfirmed: 0 });
+      this.#link.send(pid, { do: 'breaks', ...breakSettings(this.#breaks) });
+      if (this.#ending) this.#link.send(pid, { do: 'detach' });
+    }
+    const member = this.#members.get(pid);
+    if (!member) return;
+    if (report.event === 'running') member.unconfirmed = Math.max(0, member.unconfirmed - 1);
+    else if (report.event === 'check') await this.#giveVerdict(pid, report.number);
+    else if (report.event === 'edited') await this.#noteEdited(report.problem ?? '');
+    else if (report.event === 'detached') this.#noteDetached(member, report);
+    else if (report.event === 'pausing' && member.unconfirmed === 0) member.phase = 'pausing';
+    else if (report.event === 'paused') await this.#notePaused(pid, member, report);
+  }
+
+  async #openReferee(): Promise<Referee> {
+    await this.#link.catchUp();
+    if (!this.#referee) {
+      this.#referee = new Referee(this.#link.path);
+      if (this.#types) await this.#referee.useTypes(this.#types);
+    }
+    return this.#referee;
+  }
+
+  async #giveVerdict(pid: number, number: string | undefined): Promise<void> {
+    try {
+      const conditions = this.#breaks.flatMap((it) => ('condition' in it ? it.condition : []));
+      const hit = await (await this.#openReferee()).judge(pid, conditions);
+      if (!hit) return;
+      this.#hit ??= hit;
+      this.pause();
+    } finally {
+      this.#link.send(pid, { do: 'verdict', number });
+    }
+  }
+
+  async #notePaused(pid: number, member: Member, report: Report): Promise<void> {
+    const last = await (await this.#openReferee()).lastLaunch(pid);
+    if (member.unconfirmed > 0) return;
+    member.phase = 'paused';
+    const stop = describeStop(report, last, this.#hit);
+    if (!this.#stop || this.#stop.reason === 'requested') [this.#stop, this.#stoppedPid] = [stop, pid];
+    this.pause();
+  }
+
+  async #noteEdited(problem: string): Promise<void> {
+    await this.#link.catchUp();
+    this.#editOutcome = problem;
+  }
+
+  #noteDetached(member: Member, { released, graphs }: Report): void {
+    if (member.phase !== 'detached' && released !== '1') {
+      const message =
+        Number(graphs) > 0
+          ? 'The program still holds CUDA graphs that were instrumented. CUPTI and a little GPU memory stay with it until it destroys them.'
+          : 'The GPU is still busy. The agent frees its GPU memory and CUPTI once that work has finished.';
+      this.#link.notice({ code: 'detachDeferred', message });
+    }
+    member.phase = 'detached';
+  }
+
+  #publish(): void {
+    const state = JSON.stringify(this.state);
+    if (state === this.#published) return;
+    this.#published = state;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+function describeStop(
+  report: Report,
+  last: { launch: number; text: string } | undefined,
+  hit: Hit | undefined,
+): StopState {
+  const launch = last?.launch ?? null;
+  if (hit) {
+    const op = hit.launch === 0 ? hit.op : null;
+    return { reason: 'break', text: hit.text, launch: hit.launch || launch, op, symbolId: hit.symbolId || null };
+  }
+  const place = { launch, op: null, symbolId: null };
+  if (report.reason === 'before') {
+    return {
+      reason: 'break',
+      text: `before launch ${(launch ?? 0) + 1} (${displayName(report.kernel ?? '')})`,
+      ...place,
+    };
+  }
+  const reason = report.reason === 'after' ? 'break' : report.reason === 'step' ? 'step' : 'requested';
+  return { reason, text: last ? `after ${last.text}` : 'before its next launch', ...place };
+}

@@ -1,0 +1,93 @@
+#include "addon/probe/bindings.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "wire/channel.h"
+
+namespace symscope::probe {
+namespace {
+
+// From cuda.h, which the addon must build without.
+constexpr int kComputeCapabilityMajor = 75;
+constexpr int kComputeCapabilityMinor = 76;
+
+void* load(const std::string& name) {
+  void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw std::runtime_error(dlerror()); // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+  }
+  return library;
+}
+
+template <typename... Arguments>
+int call(void* library, const char* name, Arguments... arguments) {
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+  if (function == nullptr) {
+    throw std::runtime_error(std::string("it has no ") + name);
+  }
+  return function(arguments...);
+}
+
+Napi::Object describeGpu(Napi::Env env, void* driver, int ordinal) {
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  std::array<char, 256> name{};
+  call(driver, "cuDeviceGet", &device, ordinal);
+  call(driver, "cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+  call(driver, "cuDeviceGetAttribute", &major, kComputeCapabilityMajor, device);
+  call(driver, "cuDeviceGetAttribute", &minor, kComputeCapabilityMinor, device);
+  Napi::Object gpu = Napi::Object::New(env);
+  gpu.Set("name", name.data());
+  gpu.Set("sm", major * 10 + minor);
+  return gpu;
+}
+
+// (): {version, initCode, gpus}
+Napi::Value probeDriver(const Napi::CallbackInfo& info) {
+  void* driver = load("libcuda.so.1");
+  int version = 0;
+  int count = 0;
+  call(driver, "cuDriverGetVersion", &version);
+  const int initCode = call(driver, "cuInit", 0U);
+  if (initCode == 0) {
+    call(driver, "cuDeviceGetCount", &count);
+  }
+  Napi::Array gpus = Napi::Array::New(info.Env());
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    gpus.Set(ordinal, describeGpu(info.Env(), driver, ordinal));
+  }
+  Napi::Object facts = Napi::Object::New(info.Env());
+  facts.Set("version", version);
+  facts.Set("initCode", initCode);
+  facts.Set("gpus", gpus);
+  return facts;
+}
+
+// (path): its version.
+Napi::Value probeCupti(const Napi::CallbackInfo& info) {
+  std::uint32_t version = 0;
+  call(load(info[0].As<Napi::String>()), "cuptiGetVersion", &version);
+  return Napi::Number::New(info.Env(), version);
+}
+
+// (sizeBytes)
+Napi::Value probeSharedMemory(const Napi::CallbackInfo& info) {
+  const auto memory = wire::SharedMemory::create("symscope-probe", info[0].As<Napi::Number>().Uint32Value());
+  std::ranges::fill(memory.bytes(), std::byte{1});
+  return Napi::Number::New(info.Env(), static_cast<double>(memory.bytes().size()));
+}
+
+} // namespace
+
+void registerProbes(Napi::Env env, Napi::Object exports) {
+  exports.Set("probeDriver", Napi::Function::New<probeDriver>(env));
+  exports.Set("probeCupti", Napi::Function::New<probeCupti>(env));
+  exports.Set("probeSharedMemory", Napi::Function::New<probeSharedMemory>(env));
+}
+
+} // namespace symscope::probe

@@ -1,0 +1,216 @@
+// The snapshot of a large set, built for bandwidth: each warp strides over pieces, with four loads a lane in flight.
+#pragma once
+
+#include "agent/snapshot/ring_writer.cuh"
+
+namespace symscope::agent {
+namespace {
+
+constexpr int kUnitsPerLane = wire::kPieceUnits / 32;
+constexpr std::uint64_t kNoRoom = ~std::uint64_t{0};
+
+__device__ bool tryLock(std::uint32_t* lock) {
+  std::uint32_t held;
+  asm volatile("atom.acquire.gpu.global.exch.b32 %0, [%1], 1;" : "=r"(held) : "l"(lock) : "memory");
+  return held == 0;
+}
+
+__device__ void unlock(std::uint32_t* lock, bool wroteShadow) {
+  if (wroteShadow) {
+    asm volatile("st.release.gpu.global.b32 [%0], 0;" ::"l"(lock) : "memory");
+  } else {
+    asm volatile("st.relaxed.gpu.global.b32 [%0], 0;" ::"l"(lock) : "memory");
+  }
+}
+
+struct Piece {
+  const RegionArgument* region;
+  std::uint64_t index;
+  std::uint64_t regionUnits;
+
+  __device__ std::uint32_t* lock() const {
+    return reinterpret_cast<std::uint32_t*>(region->shadow + regionUnits * wire::kUnitBytes) + index;
+  }
+  __device__ std::uint64_t unitOfLane(int round, unsigned lane) const {
+    return index * wire::kPieceUnits + round * 32 + lane;
+  }
+};
+
+__device__ Piece findPiece(const RegionArgument* regions, std::uint32_t regionCount, std::uint32_t piece) {
+  std::uint32_t low = 0;
+  for (std::uint32_t high = regionCount; high - low > 1;) {
+    const std::uint32_t middle = (low + high) / 2;
+    if (regions[middle].firstPiece <= piece) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  const RegionArgument* region = regions + low;
+  return {region, piece - region->firstPiece, unitsOfRegion(region->address, region->sizeBytes)};
+}
+
+struct Difference {
+  Unit live[kUnitsPerLane];
+  std::uint32_t changed[kUnitsPerLane];
+  std::uint32_t recordUnits;
+};
+
+__device__ Difference comparePiece(const Piece& piece, unsigned lane) {
+  const std::uint64_t begin = piece.region->address % wire::kUnitBytes;
+  const std::uint64_t end = begin + piece.region->sizeBytes;
+  Difference result{};
+  Unit shadow[kUnitsPerLane]{};
+#pragma unroll
+  for (int round = 0; round < kUnitsPerLane; ++round) {
+    const std::uint64_t unit = piece.unitOfLane(round, lane);
+    if (unit < piece.regionUnits) {
+      result.live[round] = loadUnit(piece.region->address - begin + unit * wire::kUnitBytes);
+      shadow[round] = loadUnit(piece.region->shadow + unit * wire::kUnitBytes);
+    }
+  }
+  std::uint32_t count = 0;
+#pragma unroll
+  for (int round = 0; round < kUnitsPerLane; ++round) {
+    const std::uint64_t offset = piece.unitOfLane(round, lane) * wire::kUnitBytes;
+    Unit& live = result.live[round];
+    if (offset < begin || offset + wire::kUnitBytes > end) {
+      const int from = offset == 0 ? static_cast<int>(begin) : 0;
+      const int to = offset < end ? static_cast<int>(min(end - offset, std::uint64_t{wire::kUnitBytes})) : 0;
+      live = {maskWord(live.low, from, to), maskWord(live.high, from - 8, to - 8)};
+    }
+    result.changed[round] = __ballot_sync(kAllLanes, live.low != shadow[round].low || live.high != shadow[round].high);
+    count += __popc(result.changed[round]);
+  }
+  result.recordUnits = count == 0 ? 0 : wire::kChangesHeaderUnits + count;
+  return result;
+}
+
+__device__ void putChanges(const SnapshotHeader& header, std::uint64_t position, const Piece& piece,
+                           const Difference& difference, unsigned lane) {
+  std::uint64_t checksum = 0;
+  std::uint64_t next = position + wire::kChangesHeaderUnits;
+#pragma unroll
+  for (int round = 0; round < kUnitsPerLane; ++round) {
+    const std::uint32_t changed = difference.changed[round];
+    if (changed >> lane & 1) {
+      storeUnit(reinterpret_cast<Unit*>(piece.region->shadow) + piece.unitOfLane(round, lane), difference.live[round]);
+      checksum += putUnit(header, next + __popc(changed & ((1U << lane) - 1)), difference.live[round]);
+    }
+    next += __popc(changed);
+  }
+  const std::uint32_t* changed = difference.changed;
+  Unit unit{0, describeRecord(wire::DeviceRecordType::Changes, difference.recordUnits, piece.region->id)};
+  if (lane == 1) {
+    unit = {piece.index, 0};
+  } else if (lane == 2) {
+    unit = {joinWords(changed[0], changed[1]), joinWords(changed[2], changed[3])};
+  }
+  putHead(header, position, wire::kChangesHeaderUnits, unit, checksum, lane);
+}
+
+__device__ std::uint64_t reserve(const SnapshotHeader& header, RingView ring, std::uint32_t sizeUnits,
+                                 std::uint64_t startNs) {
+  const std::uint32_t roomUnits = sizeUnits > wire::kMarkUnits ? roomForChanges(header) : header.roomUnits;
+  if (ring.headUnits > ring.consumedUnits + roomUnits && !waitForRoom(header, roomUnits, startNs)) {
+    return kNoRoom;
+  }
+  return atomicAdd(&header.state->headUnits, sizeUnits);
+}
+
+struct WarpReport {
+  std::uint16_t recordUnits;
+  bool hasMore;
+  bool gaveUp;
+};
+
+__device__ void snapshotRegions(const SnapshotHeader& header, const RegionArgument* regions) {
+  // Two rounds' worth, so that a round without changes needs only one barrier.
+  __shared__ WarpReport reports[2][kSnapshotWarps];
+  __shared__ std::uint64_t reservedPosition;
+
+  const unsigned lane = threadIdx.x % 32;
+  const unsigned warp = threadIdx.x / 32;
+  const std::uint32_t stride = gridDim.x * kSnapshotWarps;
+  std::uint32_t next = blockIdx.x * kSnapshotWarps + warp;
+  Piece piece = findPiece(regions, header.regionCount, next);
+
+  waitForPredecessor();
+  const std::uint64_t graphState = loadGraphState(header);
+  // The flag may be set while the block starts, and its threads must agree.
+  if (__syncthreads_or(isDisabled(graphState))) {
+    return;
+  }
+  BlockStart start{tagOfReplay(header, graphState), 0, nowNs()};
+
+  bool lost = false;
+  for (unsigned round = 0;; ++round) {
+    const RingView ring = viewRing(header);
+    const std::uint32_t cancelledEpochs = loadFresh(&header.state->cancelledEpochs);
+    const bool hasPiece = next < header.pieceCount;
+    // A warp never waits for a lock: its block may hold one that the other block needs.
+    const bool locked = hasPiece && __shfl_sync(kAllLanes, lane == 0 && tryLock(piece.lock()), 0);
+    const bool gaveUp =
+        __any_sync(kAllLanes, cancelledEpochs > header.epoch ||
+                                  (hasPiece && !locked && nowNs() - start.timeNs > header.waitNs + kLockPatienceNs));
+    if (round == 0) {
+      start.position = ring.headUnits;
+    }
+    const Difference difference = locked && !gaveUp ? comparePiece(piece, lane) : Difference{};
+    next += locked ? stride : 0;
+    if (lane == 0) {
+      reports[round % 2][warp] = {static_cast<std::uint16_t>(difference.recordUnits), next < header.pieceCount, gaveUp};
+    }
+    __syncthreads();
+
+    std::uint32_t unitsBefore = 0;
+    std::uint32_t changesUnits = 0;
+    bool hasMore = false;
+#pragma unroll
+    for (unsigned other = 0; other < kSnapshotWarps; ++other) {
+      const WarpReport report = reports[round % 2][other];
+      unitsBefore += other < warp ? report.recordUnits : 0;
+      changesUnits += report.recordUnits;
+      hasMore |= report.hasMore;
+      lost |= report.gaveUp;
+    }
+    const bool isLast = lost || !hasMore;
+
+    std::uint64_t position = 0;
+    if (changesUnits != 0 || isLast) {
+      if (threadIdx.x == 0) {
+        reservedPosition = reserve(header, ring, changesUnits + (isLast ? wire::kMarkUnits : 0), start.timeNs);
+      }
+      __syncthreads();
+      position = reservedPosition;
+    }
+    const bool hasRoom = position != kNoRoom;
+    const bool writes = hasRoom && difference.recordUnits != 0;
+    if (hasRoom && isLast && warp == 0) {
+      putMark(header, position + changesUnits, start, lost, lane);
+    }
+    if (writes) {
+      putChanges(header, position + unitsBefore, piece, difference, lane);
+    }
+    __syncwarp();
+    if (locked && lane == 0) {
+      unlock(piece.lock(), writes);
+    }
+
+    // The shadows are as they were, so a later snapshot finds these changes again.
+    if (!hasRoom && warp == 0) {
+      const RingView now = viewRing(header);
+      position = __shfl_sync(kAllLanes, lane == 0 ? reserve(header, now, wire::kMarkUnits, start.timeNs) : 0, 0);
+      if (position != kNoRoom) {
+        putMark(header, position, start, true, lane);
+      }
+    }
+    if (isLast || !hasRoom) {
+      return;
+    }
+    piece = findPiece(regions, header.regionCount, next);
+  }
+}
+
+} // namespace
+} // namespace symscope::agent
