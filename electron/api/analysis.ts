@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ChangeMap, HistoryChange, HistorySeries, ValueStatistics } from './history.ts';
 import type { DurationAgainstValue, IdleTime, KernelDetails, Profile, UploadProfile } from './profile.ts';
 import type { Page } from './symbols.ts';
-import type { ChangeMark, OpPlace, TimelineItems, TimelineLanes } from './timeline.ts';
+import type { ChangeMark, LaunchSpan, OpPlace, TimelineItems, TimelineLanes } from './timeline.ts';
 import { momentSchema, subjectSchema } from './values.ts';
 
 export const MAX_WIDTH_PX = 8192;
@@ -30,6 +30,10 @@ export const analysisRequests = {
   timelineMarks: z.strictObject({ ...timeWindow, widthPx: width, ...watched }),
   /** Where launches and other ops, such as the selected one or those of findings, lie on the timeline. */
   timelinePlaces: z.strictObject({ moments: z.array(momentSchema).max(MAX_LISTED_ROWS) }),
+  /** The launches that start within a time, or the time that launches took. Null where there is none. */
+  launchSpan: z.strictObject({
+    range: z.union([z.strictObject(timeWindow), z.strictObject({ firstLaunch: natural, lastLaunch: natural })]),
+  }),
   profile: z.strictObject({ range, count: listed }),
   kernelDetails: z.strictObject({ key: kernelKey, range, bins: width, buckets: width }),
   idleTime: z.strictObject({ range, count: listed }),
@@ -52,6 +56,7 @@ export interface AnalysisResponses {
   timelineItems: TimelineItems;
   timelineMarks: ChangeMark[];
   timelinePlaces: OpPlace[];
+  launchSpan: LaunchSpan | null;
   profile: Profile;
   kernelDetails: KernelDetails;
   idleTime: IdleTime;
@@ -59,7 +64,8 @@ export interface AnalysisResponses {
   durationAgainstValue: DurationAgainstValue;
   valueStatistics: ValueStatistics;
   historySeries: HistorySeries;
-  historyChanges: Page<HistoryChange>;
+  /** `caveat` names the first work that may have changed it unseen. */
+  historyChanges: Page<HistoryChange> & { caveat: string | null };
   historyOffset: number;
   changeMap: ChangeMap;
 }

@@ -36,7 +36,7 @@ export function write(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
     quiet(process.stdout).write(text, (error?: NodeJS.ErrnoException | null) => {
       if (!error) resolve();
-      else if (error.code === 'EPIPE') process.exit(0);
+      else if (error.code === 'EPIPE') process.exit();
       else reject(new UserError(`The output cannot be written (${error.message}). Send it somewhere else.`));
     });
   });

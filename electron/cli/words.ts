@@ -11,6 +11,10 @@ export function durationText(durationNs: number | null): string {
   return `${(durationNs / 1e9).toFixed(2)} s`;
 }
 
+export function percentText(fraction: number): string {
+  return `${(fraction * 100).toFixed(1)}%`;
+}
+
 export function sizeText(sizeBytes: number): string {
   if (sizeBytes < 2 ** 20) return `${Math.ceil(sizeBytes / 2 ** 10)} KiB`;
   return sizeBytes < 2 ** 30 ? `${(sizeBytes / 2 ** 20).toFixed(1)} MiB` : `${(sizeBytes / 2 ** 30).toFixed(1)} GiB`;

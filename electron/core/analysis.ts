@@ -29,7 +29,7 @@ class RunSummaries {
   readonly times: Summaries<OpTimes>;
   readonly timelines: Summaries<Timeline>;
   readonly profiles: Summaries<Profile>;
-  readonly changes: Summaries<ChangeList>;
+  readonly changes: Summaries<ChangeList & { caveat: string | null }>;
   readonly marks: Summaries<MarkedRows>;
   readonly staircases: Summaries<Staircase>;
   readonly mapRows: Summaries<RowOps>;
@@ -125,14 +125,14 @@ export class Analysis implements AnalysisApi {
   async historyChanges(request: AnalysisRequest<'historyChanges'>): Answer<'historyChanges'> {
     const { offset, count } = request;
     const watched = await this.#watch(request);
-    const { steps } = this.#changesOf(watched);
+    const { steps, caveat } = this.#changesOf(watched);
     const pace = new Pace();
     const rows = [];
     for (const step of steps.subarray(offset, offset + count)) {
       await pace.rest(0);
       rows.push(...(await describeChange(this.#view, watched, step)));
     }
-    return { total: steps.length, offset, rows };
+    return { total: steps.length, offset, rows, caveat };
   }
 
   async historyOffset(request: AnalysisRequest<'historyOffset'>): Answer<'historyOffset'> {
@@ -161,7 +161,11 @@ export class Analysis implements AnalysisApi {
     return watch(this.#view, this.document.targets, subject, at);
   }
 
-  #changesOf(watched: Watched): ChangeList {
-    return this.#summaries.changes.get(keyOf(watched), () => listChanges(this.#view, watched));
+  #changesOf(watched: Watched): ChangeList & { caveat: string | null } {
+    return this.#summaries.changes.get(keyOf(watched), () => {
+      const op = watched.moments.firstBlindOp();
+      const caveat = Number.isFinite(op) ? `Changes may be missing, from ${this.#view.wording.op(op)} on.` : null;
+      return { ...listChanges(this.#view, watched), caveat };
+    });
   }
 }

@@ -5,9 +5,9 @@ const CALLS_BETWEEN_CLOCK_READS = 16;
 
 export interface TaskOptions {
   /** Cancelling rejects with the signal's reason. */
-  signal?: AbortSignal | undefined;
+  readonly signal?: AbortSignal | undefined;
   /** From 0 to 1. */
-  onProgress?: ((fraction: number) => void) | undefined;
+  readonly onProgress?: ((fraction: number) => void) | undefined;
 }
 
 /** Lets long work share its thread, report progress and be cancelled: `if (pace.isDue) await pace.rest(done)`. */

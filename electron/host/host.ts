@@ -7,10 +7,15 @@ import type {
   AppState,
   DocumentApi,
   HostEvent,
+  JobState,
   RunSettings,
   Settings,
 } from '../api/index.ts';
+import { compareRuns } from '../core/compare/compare.ts';
+import { jobMembers, samePlace } from '../core/compare/job.ts';
+import { exportContent } from '../core/export/export-content.ts';
 import { exportValues } from '../core/export/index.ts';
+import { findFirst } from '../core/history/find-first.ts';
 import { gpuProblem } from '../core/platform/cuda.ts';
 import { agentProblem } from '../core/platform/injection.ts';
 import { assetsFolder } from '../core/platform/paths.ts';
@@ -19,6 +24,7 @@ import { UserError } from '../core/user-error.ts';
 import { ClosedError, failureOf } from './gateway.ts';
 import { ProgramRun } from './program-run.ts';
 import { SettingsStore, withRecent } from './settings-store.ts';
+import { Tasks } from './tasks.ts';
 import { ViewedDocument } from './viewed-document.ts';
 
 export interface HostFolders {
@@ -38,6 +44,10 @@ export class Host implements AppApi {
   /** Errors from before any window had asked for the state, and so could have heard them. */
   #unheard: string[] | null = [];
   #viewed: ViewedDocument | null = null;
+  /** The capture that the viewed one is compared with. */
+  #other: ViewedDocument | null = null;
+  #job: JobState | null = null;
+  readonly #tasks = new Tasks(() => this.#publish());
   #run: ProgramRun | null = null;
   #switching: Promise<unknown> = Promise.resolve();
   #runFinished: Promise<void> = Promise.resolve();
@@ -86,6 +96,69 @@ export class Host implements AppApi {
       await this.#show(await this.#openViewed(fullPath), null);
       await this.#store(({ recentFiles }) => ({ recentFiles: withRecent(recentFiles, fullPath) }));
     });
+  }
+
+  openAll({ paths }: AppRequest<'openAll'>): Promise<null> {
+    if (paths.length === 1) return this.open({ path: paths[0] as string });
+    return this.#switch(async () => {
+      const members = jobMembers(paths.map((path) => resolve(path)));
+      const { path } = members[0] as JobState['members'][number];
+      await this.#show(await this.#openViewed(path), null, members.length > 1 ? { members, current: 0 } : null);
+      await this.#store(({ recentFiles }) => ({ recentFiles: withRecent(recentFiles, path) }));
+    });
+  }
+
+  async switchRank({ member, place }: AppRequest<'switchRank'>): Promise<AppResponses['switchRank']> {
+    let kept = place;
+    await this.#switch(async () => {
+      const members = this.#job?.members ?? [];
+      const path = members[member]?.path;
+      if (!path || !this.#viewed) throw new UserError('That rank is not open. Open the captures of the job together.');
+      const next = await this.#openViewed(path);
+      try {
+        kept = await samePlace(this.#viewed.document, next.document, place);
+      } catch (error) {
+        await next.close();
+        throw error;
+      }
+      await this.#show(next, null, { members, current: member });
+    });
+    return kept;
+  }
+
+  compareWith({ path }: AppRequest<'compareWith'>): Promise<null> {
+    return this.#switch(async () => {
+      const next = path === null ? null : await this.#openViewed(resolve(path));
+      if (next && next.state.summary.kind !== 'capture') {
+        await next.close();
+        throw new UserError(`${path} is a binary, which has no run to compare. Choose a capture.`);
+      }
+      const previous = this.#other;
+      this.#other = next;
+      this.#publish();
+      await this.#retire(previous);
+    });
+  }
+
+  async compare({ document, tolerance }: AppRequest<'compare'>): Promise<AppResponses['compare']> {
+    const [a, b] = [this.#requireViewed(document).analysis, this.#other?.analysis];
+    if (!b) throw new UserError('There is nothing to compare with. Choose a second capture.');
+    return this.#tasks.run('compare', (task) => compareRuns({ a, b }, { ...task, tolerance }));
+  }
+
+  async findFirst({ document, ...request }: AppRequest<'findFirst'>): Promise<AppResponses['findFirst']> {
+    const viewed = this.#requireViewed(document);
+    return this.#tasks.run('search', (task) => findFirst(viewed.document, request, task));
+  }
+
+  async exportData({ document, content, ...to }: AppRequest<'exportData'>): Promise<AppResponses['exportData']> {
+    const { analysis } = this.#requireViewed(document);
+    return this.#tasks.run('export', (task) => exportContent(analysis, content, { ...to, ...task }));
+  }
+
+  async cancelTask({ kind }: AppRequest<'cancelTask'>): Promise<null> {
+    await this.#tasks.cancel(kind);
+    return null;
   }
 
   openExample(): Promise<null> {
@@ -152,6 +225,8 @@ export class Host implements AppApi {
   /** Closes the capture properly. A program that is still running carries on. */
   async shutDown(): Promise<void> {
     await this.#switching;
+    await this.#tasks.cancel('export', 'compare', 'search');
+    await this.#other?.close();
     this.#run?.letGo();
     await this.#runFinished;
     await this.#viewed?.close();
@@ -185,15 +260,29 @@ export class Host implements AppApi {
     });
   }
 
-  async #show(viewed: ViewedDocument | null, run: ProgramRun | null): Promise<void> {
-    const previous = this.#viewed;
+  async #show(viewed: ViewedDocument | null, run: ProgramRun | null, job: JobState | null = null): Promise<void> {
+    // A comparison lasts from rank to rank.
+    const isSameJob = job !== null && job.members === this.#job?.members;
+    const previous = [this.#viewed, isSameJob ? null : this.#other];
+    if (!isSameJob) this.#other = null;
+    this.#job = job;
     this.#viewed = viewed;
     this.#run = run;
     this.#publish();
-    await previous?.close();
+    for (const retired of previous) await this.#retire(retired);
+  }
+
+  /** An export may finish first, since the user still expects its file. */
+  async #retire(viewed: ViewedDocument | null): Promise<void> {
+    if (!viewed) return;
+    await this.#tasks.cancel('compare', 'search');
+    const exported = this.#tasks.endOf('export');
+    if (exported) exported.then(() => viewed.close()).catch((error: unknown) => this.report(failureOf(error).message));
+    else await viewed.close();
   }
 
   #requireViewed(id: number): ViewedDocument {
+    if (this.#other?.id === id) return this.#other;
     if (this.#viewed?.id !== id) throw new ClosedError();
     return this.#viewed;
   }
@@ -207,6 +296,9 @@ export class Host implements AppApi {
   #state(): AppState {
     return {
       document: this.#viewed?.state ?? null,
+      other: this.#other?.state ?? null,
+      job: this.#job,
+      tasks: this.#tasks.state,
       run: this.#run?.state ?? null,
       settings: this.settings,
       recordingProblem: this.#recordingProblem,

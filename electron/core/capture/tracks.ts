@@ -79,7 +79,7 @@ export function xorInto(target: DataView, to: number, source: DataView, from: nu
   for (; at < end; at++) target.setUint8(at, target.getUint8(at) ^ source.getUint8(at + shift));
 }
 
-function decodeTracks(payload: Uint8Array): Track[] {
+export function decodeTracks(payload: Uint8Array): Track[] {
   const tracks: Track[] = [];
   for (const cursor = new Cursor(payload); !cursor.done; ) {
     const region = cursor.varint();

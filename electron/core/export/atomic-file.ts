@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { link, lstat, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { TaskOptions } from '../pace.ts';
 import { UserError } from '../user-error.ts';
 
 export type Chunks = AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
@@ -10,6 +11,10 @@ export interface WriteOptions {
   readonly overwrite?: boolean | undefined;
   /** Cancelling rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined;
+}
+
+export interface Destination extends WriteOptions, TaskOptions {
+  readonly outputPath: string;
 }
 
 export class FileExistsError extends UserError {

@@ -52,21 +52,32 @@ async function* rows({ selection, chunks }: Source, rowsOf: RowWriter): AsyncGen
 async function* rowPerElement(source: Source): AsyncGenerator<string> {
   const { shape, element } = source.selection;
   const cells = [...cellsOf(element)];
-  const indexNames = shape.map((_, axis) => (shape.length === 1 ? 'index' : `index${axis}`));
+  const { rowLabels } = source;
+  const axes = rowLabels ? shape.slice(1) : shape;
+  const indexNames = [
+    ...(rowLabels?.titles ?? []),
+    ...axes.map((_, axis) => (axes.length === 1 ? 'index' : `index${axis}`)),
+  ];
+  const labelled = (indexes: readonly number[]): readonly (string | number)[] =>
+    rowLabels ? [...rowLabels.cells(indexes[0] ?? 0), ...indexes.slice(1)] : indexes;
   yield `${[...indexNames, ...cells.map((cell) => csvCell(cell.path.slice(1) || 'value'))].join(',')}\n`;
   yield* rows(source, (indexes, view, at) => [
-    `${[...indexes, ...cells.map((cell) => cellText(cell, view, at))].join(',')}\n`,
+    `${[...labelled(indexes), ...cells.map((cell) => cellText(cell, view, at))].join(',')}\n`,
   ]);
 }
 
 async function* rowPerValue(sources: readonly Source[]): AsyncGenerator<string> {
-  yield 'name,path,value\n';
+  yield `${[...(sources[0]?.rowLabels?.titles ?? []), 'name,path,value'].join(',')}\n`;
   for (const source of sources) {
     const name = csvCell(source.name);
     yield* rows(source, function* (indexes, view, at) {
-      const subscripts = indexes.map((index) => `[${index}]`).join('');
+      const labels = source.rowLabels ? `${source.rowLabels.cells(indexes[0] ?? 0).join(',')},` : '';
+      const subscripts = indexes
+        .slice(source.rowLabels ? 1 : 0)
+        .map((index) => `[${index}]`)
+        .join('');
       for (const cell of cellsOf(source.selection.element)) {
-        yield `${name},${csvCell(subscripts + cell.path)},${cellText(cell, view, at)}\n`;
+        yield `${labels}${name},${csvCell(subscripts + cell.path)},${cellText(cell, view, at)}\n`;
       }
     });
   }

@@ -5,7 +5,7 @@ import { writeC } from './c-initialiser.ts';
 import { writeCsv } from './csv.ts';
 import { writeJson } from './json.ts';
 import { writeNpy, writeNpz } from './numpy.ts';
-import type { Note, Source, Writer } from './source.ts';
+import type { Note, RowLabels, Source, Writer } from './source.ts';
 
 export const EXPORT_FORMATS = ['raw', 'npy', 'npz', 'csv', 'json', 'c'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -16,6 +16,7 @@ export interface ExportItem {
   readonly read: ByteReader;
   /** Written by the formats that have room for it: JSON and C. */
   readonly certainty?: { readonly level: string } | undefined;
+  readonly rowLabels?: RowLabels | undefined;
 }
 
 export interface ExportRequest extends WriteOptions {
@@ -57,10 +58,11 @@ export async function exportValues(request: ExportRequest): Promise<ExportResult
   }
   const totalBytes = items.reduce((sum, item) => sum + item.selection.type.sizeBytes, 0);
   let doneBytes = 0;
-  const sources = items.map(({ name, selection, read, certainty }) => ({
+  const sources = items.map(({ name, selection, read, certainty, rowLabels }) => ({
     name,
     selection,
     certainty: certainty?.level,
+    rowLabels,
     async *chunks(): AsyncGenerator<Uint8Array> {
       for await (const chunk of selectionChunks(selection, read)) {
         yield chunk;

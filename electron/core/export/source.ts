@@ -1,10 +1,17 @@
 import type { Selection } from '../types/index.ts';
 
+/** What CSV writes in place of the first dimension's index. The cells need no quoting. */
+export interface RowLabels {
+  readonly titles: readonly string[];
+  readonly cells: (row: number) => readonly string[];
+}
+
 /** One value, as a format's writer sees it. */
 export interface Source {
   readonly name: string;
   readonly selection: Selection;
   readonly certainty: string | undefined;
+  readonly rowLabels: RowLabels | undefined;
   /** The selected elements side by side, in pieces of whole elements. */
   readonly chunks: () => AsyncIterable<Uint8Array>;
 }

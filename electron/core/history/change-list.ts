@@ -92,7 +92,7 @@ export function attribute(view: CaptureView, { history }: RegionMoments, steps: 
 }
 
 /** The value on either side of one step, whichever op that step belongs to. */
-export function acrossStep(view: CaptureView, { title, moments, selection }: Watched, step: number): ValueView {
+export function acrossStep(view: CaptureView, { title, origin, moments, selection }: Watched, step: number): ValueView {
   const { region, holder, history } = moments;
   const { reader } = view.run;
   const sides = [step - 1, step].map((at) => ({
@@ -106,7 +106,7 @@ export function acrossStep(view: CaptureView, { title, moments, selection }: Wat
       read: (offsetBytes: number, sizeBytes: number) => reader.readRegion(region.id, at, offsetBytes, sizeBytes),
     },
   }));
-  return new ValueView(view, { title, origin: 'user', selection, sides });
+  return new ValueView(view, { title, origin, selection, sides });
 }
 
 export type Writer = Omit<HistoryChange, 'path' | 'before' | 'after'>;

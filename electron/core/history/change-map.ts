@@ -4,11 +4,11 @@ import { unlessDamaged } from '../capture/block-cache.ts';
 import { Pace } from '../pace.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import { prefixLength } from '../query/column.ts';
+import { launchSpan } from '../query/launch-range.ts';
 import type { Holder } from '../query/source.ts';
 import type { Summaries } from '../query/summaries.ts';
 import { attribute } from './change-list.ts';
 import { RegionMoments } from './region-moments.ts';
-import { launchSpan } from './watched.ts';
 
 /** Both ascend. `changed` is undefined where damage hides the changes. */
 export interface RowOps {

@@ -2,9 +2,9 @@
 import type { CertaintyLevel, Side } from '../../api/index.ts';
 import type { CodeDescription } from '../binary/index.ts';
 import type { RegionEntity } from '../capture/entities.ts';
-import { OpFlag, OpKind } from '../capture/ops.ts';
+import { OpFlag } from '../capture/ops.ts';
 import type { CaptureView } from '../query/capture-view.ts';
-import { firstAfter, hasFlag, isTransfer, type Lane } from '../query/lanes.ts';
+import { firstAfter, hasFlag, isWork, type Lane } from '../query/lanes.ts';
 import type { RegionHistory } from '../query/region-history.ts';
 import type { Holder, Reading } from '../query/source.ts';
 
@@ -48,9 +48,7 @@ export class RegionMoments {
     const { roles, run } = this.history;
     const holes = roles.holes.filter((lane) => lane.ops.length > 0);
     this.blindLanes = [...roles.unseenWriters.filter((lane) => !this.history.isUnlikelyWriter(lane)), ...holes];
-    const work = run.ops.lanes.all.filter(
-      ({ kind, process }) => process === roles.process && (kind === OpKind.Launch || isTransfer(kind)),
-    );
+    const work = run.ops.lanes.all.filter(({ kind, process }) => process === roles.process && isWork(kind));
     const isInLine = (lane: Lane): boolean =>
       lane.stream === work[0]?.stream && lane.thread === work[0].thread && !hasFlag(lane, OpFlag.BranchingGraph);
     this.isSerial = roles.unseenWriters.length + holes.length === 0 && work.every(isInLine);
@@ -102,7 +100,9 @@ export class RegionMoments {
   firstBlindOp(afterOp = 0): number {
     const { run } = this.history;
     const fromOp = Math.max(afterOp, this.firstLiveOp - 1);
-    const unsound = this.unsoundWriters().find((op) => op > fromOp) ?? Number.POSITIVE_INFINITY;
+    const unsound =
+      this.unsoundWriters().find((op) => op > fromOp && (!run.isGrowing || run.flights.wasPassed(op))) ??
+      Number.POSITIVE_INFINITY;
     const first = this.blindLanes.reduce(
       (op, lane) => Math.min(op, firstAfter(lane, fromOp, run.ops.succeeded) || op),
       unsound,

@@ -3,11 +3,12 @@ import type { HistorySeries, SeriesPoint } from '../../api/index.ts';
 import { OpKind } from '../capture/ops.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import { prefixLength } from '../query/column.ts';
+import { launchSpan } from '../query/launch-range.ts';
 import { plotNumber } from '../query/plots.ts';
 import { numberReader } from '../types/index.ts';
 import type { RegionMoment } from './region-moments.ts';
 import { Replay } from './replay.ts';
-import { launchSpan, type Watched } from './watched.ts';
+import type { Watched } from './watched.ts';
 
 /** The number holds `values[i]` from `steps[i]` on. */
 export interface Staircase {

@@ -1,5 +1,5 @@
 // Part of a symbol or buffer, fixed so that it can be followed over the run.
-import type { Moment, Subject } from '../../api/index.ts';
+import type { Moment, Subject, TypeOrigin } from '../../api/index.ts';
 import type { ByteRange } from '../capture/reader.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import type { Located, Targets } from '../query/target.ts';
@@ -9,6 +9,7 @@ import { RegionMoments } from './region-moments.ts';
 
 export interface Watched {
   title: string;
+  origin: TypeOrigin;
   moments: RegionMoments;
   /** Its offsets count from the start of the region. */
   selection: Selection;
@@ -17,7 +18,7 @@ export interface Watched {
 }
 
 export async function watch(view: CaptureView, targets: Targets, subject: Subject, at?: Moment): Promise<Watched> {
-  const { title, selection: relative, sides } = await targets.locate(subject, at, ['after']);
+  const { title, origin, selection: relative, sides } = await targets.locate(subject, at, ['after']);
   const { holder, baseBytes, reading } = sides[0] as Located;
   const moments = holder && (await RegionMoments.of(view, holder.id));
   if (!moments) {
@@ -26,7 +27,7 @@ export async function watch(view: CaptureView, targets: Targets, subject: Subjec
   }
   const selection = { ...relative, offsetBytes: baseBytes + relative.offsetBytes };
   const { offsetBytes, sizeBytes } = selectionExtent(selection);
-  return { title, moments, selection, range: { offset: offsetBytes, length: sizeBytes } };
+  return { title, origin, moments, selection, range: { offset: offsetBytes, length: sizeBytes } };
 }
 
 /** Equal for the same bits of the same region, read as the same type. */
@@ -38,14 +39,4 @@ export function keyOf({ moments, selection }: Watched): string {
 export function requireOneNumber(title: string, { type }: Selection): void {
   if (!isNumeric(type))
     throw new UserError(`${title} is a ${type.name}, not one number. Choose an element or a field.`);
-}
-
-/** The inclusive range, cut to the launches that the capture has. */
-export function launchSpan(
-  { run }: CaptureView,
-  { firstLaunch = 0, lastLaunch = Number.POSITIVE_INFINITY }: { firstLaunch?: number; lastLaunch?: number },
-): { firstLaunch: number; lastLaunch: number; count: number } {
-  const first = Math.max(firstLaunch, run.reader.firstLaunch);
-  const last = Math.min(lastLaunch, run.reader.lastLaunch);
-  return { firstLaunch: first, lastLaunch: last, count: Math.max(0, last - first + 1) };
 }

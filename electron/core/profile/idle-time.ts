@@ -3,7 +3,8 @@ import type { IdleGap, IdleTime, TimeRange } from '../../api/index.ts';
 import { StepFlag } from '../capture/reader.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import { type Column, getOrInsert } from '../query/column.ts';
-import { isWork, type OpTimes, rowsOf, sortByStart } from './op-times.ts';
+import { isWork } from '../query/lanes.ts';
+import { type OpTimes, rowsOf, sortByStart } from './op-times.ts';
 import { gpuLabel, processLabel } from './places.ts';
 
 interface Gap extends Pick<IdleGap, 'gpu' | 'startNs' | 'durationNs' | 'overheadNs'> {

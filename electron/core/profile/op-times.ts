@@ -3,12 +3,9 @@ import type { TimeRange } from '../../api/index.ts';
 import { OpKind } from '../capture/ops.ts';
 import type { OpColumns } from '../capture/reader.ts';
 import { Column } from '../query/column.ts';
-import { isTransfer } from '../query/lanes.ts';
+import { isWork } from '../query/lanes.ts';
+import type { LaunchRange } from '../query/launch-range.ts';
 import type { Run } from '../query/run.ts';
-
-export function isWork(kind: number): boolean {
-  return kind === OpKind.Launch || isTransfer(kind);
-}
 
 export class OpTimes {
   readonly firstOp: number;
@@ -38,9 +35,13 @@ export class OpTimes {
     for (let row = 0; row < this.count; row++) this.durationNs[row] ||= 0;
   }
 
-  isIn(row: number, range: TimeRange | undefined): boolean {
-    const startNs = this.startNs[row] as number;
-    return row < this.count && (!range || (startNs >= range.startNs && startNs <= range.endNs));
+  /** A range that also names launches takes exactly those, since on several streams they start out of order. */
+  isIn(row: number, range: (TimeRange & LaunchRange) | undefined): boolean {
+    if (!range || row >= this.count) return row < this.count;
+    const { firstLaunch, lastLaunch = Number.POSITIVE_INFINITY } = range;
+    const launch = firstLaunch && this.launches.get(this.firstOp + row);
+    if (launch) return launch >= firstLaunch && launch <= lastLaunch;
+    return (this.startNs[row] as number) >= range.startNs && (this.startNs[row] as number) <= range.endNs;
   }
 
   /** Gives the latest time in the block. */

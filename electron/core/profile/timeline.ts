@@ -10,8 +10,8 @@ import type {
 import { OpKind } from '../capture/ops.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import { type Column, getOrInsert } from '../query/column.ts';
-import type { Lane } from '../query/lanes.ts';
-import { isWork, type OpTimes, rowsOf, sortByStart } from './op-times.ts';
+import { isWork, type Lane } from '../query/lanes.ts';
+import { type OpTimes, rowsOf, sortByStart } from './op-times.ts';
 import { gpuLabel, processLabel } from './places.ts';
 import { stackTracks, type TimeWindow, type Track } from './track.ts';
 
@@ -35,8 +35,8 @@ interface Band extends Omit<TimelineLane, 'id' | 'itemCount'> {
 
 export class Timeline {
   readonly lanes: { lane: TimelineLane; track: Track }[] = [];
+  readonly times: OpTimes;
   readonly #view: CaptureView;
-  readonly #times: OpTimes;
   readonly #tracks = new Map<number, Track>();
   readonly #namesByShape = new Map<Lane, string>();
   #untimedCount = 0;
@@ -44,7 +44,7 @@ export class Timeline {
   /** `laneIds` outlives the timeline, so that a lane keeps its id as the capture grows. */
   constructor(view: CaptureView, times: OpTimes, laneIds: Map<string, number>) {
     this.#view = view;
-    this.#times = times;
+    this.times = times;
     const byOrder = ([, a]: [string, Band], [, b]: [string, Band]): number =>
       a.order.reduce((sign, value, at) => sign || value - (b.order[at] ?? 0), 0);
     for (const [key, { order: _, columns, ...band }] of [...this.#bands()].sort(byOrder)) {
@@ -74,9 +74,9 @@ export class Timeline {
     const names = new Map<string, number>();
     const itemsOf = (id: number): TimelineItem[] =>
       (this.#tracks.get(id)?.stretches(window) ?? []).map(({ startNs, endNs, count, busyNs, longestRow }) => {
-        const op = this.#times.firstOp + longestRow;
+        const op = this.times.firstOp + longestRow;
         const name = getOrInsert(names, this.nameOf(op), () => names.size);
-        const launch = this.#times.launches.get(op) || null;
+        const launch = this.times.launches.get(op) || null;
         return { kind: this.kindOf(op), startNs, endNs, count, busyNs, name, op, launch };
       });
     const lanes = laneIds.map((id) => ({ id, items: itemsOf(id) }));
@@ -84,7 +84,7 @@ export class Timeline {
   }
 
   place(op: number): OpPlace {
-    const times = this.#times;
+    const { times } = this;
     const row = op - times.firstOp;
     const startNs = row < times.count ? times.startNs[row] || 0 : this.#view.run.reader.op(op).hostNs;
     const lane = this.lanes.find(({ track }) => track.holds(row))?.lane.id ?? null;
@@ -98,7 +98,7 @@ export class Timeline {
   nameOf(op: number): string {
     const { run, catalog, wording } = this.#view;
     const shape = run.ops.laneOf(op);
-    if (shape.kind === OpKind.RangeBegin) return run.reader.entity('text', this.#times.rangeNames.get(op))?.text ?? '';
+    if (shape.kind === OpKind.RangeBegin) return run.reader.entity('text', this.times.rangeNames.get(op))?.text ?? '';
     if (shape.kind === OpKind.Failure) return wording.failure(run.reader.op(op).subject);
     return getOrInsert(this.#namesByShape, shape, () => {
       if (shape.kind === OpKind.Launch) return catalog.kernel(shape.subject).name;
@@ -110,7 +110,7 @@ export class Timeline {
 
   #filterFor(kind: TimelineLane['kind']): (row: number) => boolean {
     const { ops } = this.#view.run;
-    const { durationNs, firstOp } = this.#times;
+    const { durationNs, firstOp } = this.times;
     if (kind === 'ranges') return () => true;
     if (kind === 'stream') return (row) => durationNs[row] !== 0;
     return (row) => {

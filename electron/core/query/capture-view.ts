@@ -145,6 +145,12 @@ export class CaptureView implements Source {
       return reader.readRegion(id, step, offset, Math.min(SAMPLE_BYTES, sizeBytes - offset));
     };
     if (!reader.entity('region', id) || this.skipped(this.catalog.holder(id))) return new Uint8Array();
+    // Without its front, a capture has no step 0 to compare with.
+    if (reader.firstStep > 1) {
+      return (
+        attempt(() => reader.readRegion(id, reader.lastStep, 0, Math.min(SAMPLE_BYTES, sizeBytes))) ?? new Uint8Array()
+      );
+    }
     return attempt(() => sampleAt(reader.lastStep) ?? sampleAt(reader.nextChange(id, 0))) ?? new Uint8Array();
   }
 

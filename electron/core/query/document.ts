@@ -19,6 +19,7 @@ import { describeBanks } from './banks.ts';
 import { codeKernelInfo, noLaunchesInBinary } from './binary-view.ts';
 import { bufferInfo } from './capture-summary.ts';
 import { CaptureView } from './capture-view.ts';
+import type { Catalog } from './catalog.ts';
 import { eventPage, launchEvents } from './events.ts';
 import { findChange } from './find-change.ts';
 import { launchDetails, launchRows } from './launch-rows.ts';
@@ -268,6 +269,10 @@ export class Document implements Omit<DocumentApi, AnalysisMethod> {
 
   get #revision(): number {
     return (this.#capture?.revision ?? 0) + this.#types.revision;
+  }
+
+  get catalog(): Catalog {
+    return this.#source.catalog;
   }
 
   /** Refuses a binary. */

@@ -28,6 +28,11 @@ export function isTransfer(kind: number): boolean {
   return kind === OpKind.Copy || kind === OpKind.Memset || kind === OpKind.Edit;
 }
 
+/** Runs on the GPU. */
+export function isWork(kind: number): boolean {
+  return kind === OpKind.Launch || isTransfer(kind);
+}
+
 /** Stands for work of which nothing is known. */
 export function isHole(lane: Lane): boolean {
   return lane.kind === OpKind.Gap || lane.kind === UNREADABLE_KIND;

@@ -25,6 +25,10 @@ export class RegionRoles {
     this.#run = run;
     this.region = region;
     this.process = run.processOf(region.context);
+    for (const stream of run.reader.entities('stream')) {
+      const hasDroppedWork = run.reader.opBefore(stream) < run.ops.firstOp - 1;
+      if (stream.context === region.context && hasDroppedWork) this.streams.add(stream.id);
+    }
   }
 
   update(): this {

@@ -42,6 +42,7 @@ export class Wording {
   /** Such as `launch 12 (relax)` or `a copy to params after launch 3`. */
   op(op: number): string {
     const { kind, subject, flags } = this.#run.ops.laneOf(op);
+    if (op < this.#run.ops.firstOp) return 'work from before the capture begins';
     if (kind === UNREADABLE_KIND) return 'work in a part of the capture that cannot be read';
     const launch = this.#run.reader.launchesThrough(op);
     if (kind === OpKind.Launch) return `launch ${launch} (${this.#catalog.kernel(subject).name})`;

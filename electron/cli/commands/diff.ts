@@ -1,0 +1,159 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Comparison, TimingChange, Tolerance, UnmatchedLaunches, ValueDifference } from '../../api/index.ts';
+import { Analysis } from '../../core/analysis.ts';
+import { compareRuns } from '../../core/compare/compare.ts';
+import { listed } from '../../core/words.ts';
+import { cancellable } from '../cancellable.ts';
+import { requireCapture, type TypesOption, typesOption, viewDocument } from '../documents.ts';
+import { examples, type JsonOption, jsonOption, repeated, wholeNumber } from '../options.ts';
+import { write, writeJson, writeLines } from '../output.ts';
+import { type Column, writeTable } from '../table.ts';
+import { counted, durationText, percentText, UNKNOWN } from '../words.ts';
+
+const LISTED_ROWS = 10;
+
+interface Options extends JsonOption, TypesOption, Tolerance {
+  ignore?: string[];
+  strict?: boolean;
+}
+
+function amount(text: string): number {
+  const number = Number(text);
+  if (text.trim() === '' || !Number.isFinite(number) || number < 0) {
+    throw new InvalidArgumentError('Give a number such as 0.001 or 1e-6.');
+  }
+  return number;
+}
+
+function momentText({ launch, kernel, side, holder }: ValueDifference): string {
+  if (!launch) return 'at the end';
+  const when = holder.a.kind === 'argument' ? 'in the arguments of' : side;
+  return `${when} launch ${launch.a}${launch.a === launch.b ? '' : ` of A and ${launch.b} of B`} (${kernel})`;
+}
+
+function differenceLines(heading: string, difference: ValueDifference): string[] {
+  const { title, symbol, value, changedBy, differingCount, maxAbsolute, doubt } = difference;
+  const width = Math.max(value.a.length, value.b.length);
+  const side = (run: 'a' | 'b'): string =>
+    `  ${run.toUpperCase()}: ${changedBy[run] ? `${value[run].padEnd(width)}  written by: ${changedBy[run]}` : value[run]}`;
+  const extent = maxAbsolute === null ? '' : `, the finite ones by up to ${Number(maxAbsolute.toPrecision(3))}`;
+  return [
+    `${heading} ${momentText(difference)}: ${title}`,
+    side('a'),
+    side('b'),
+    ...(differingCount > 1 ? [`  ${counted(differingCount, 'value')} of ${symbol} differ there${extent}.`] : []),
+    ...(doubt ? [`  ${doubt}`] : []),
+  ];
+}
+
+function unmatchedText({ run, firstLaunch, count, kernel }: UnmatchedLaunches): string {
+  const launches =
+    count === 1 ? `launch ${firstLaunch} (${kernel})` : `${count} launches from ${firstLaunch} (${kernel}) on`;
+  return `  Only in ${run.toUpperCase()}: ${launches}`;
+}
+
+function headline({ verdict, matchedCount, comparedSymbolCount }: Comparison): string {
+  const scope = `${counted(matchedCount, 'matching launch', 'matching launches')}, ${counted(comparedSymbolCount, 'symbol')}`;
+  if (verdict === 'uncertain') return `No sure difference, but not everything could be compared (${scope}).`;
+  return verdict === 'same' ? `The runs agree (${scope}).` : `The runs differ (${scope}).`;
+}
+
+function reportSections(comparison: Comparison): string[][] {
+  const { firstDifference, firstDoubtfulDifference, unmatched, unmatchedCount, addressOnly } = comparison;
+  const shown = [firstDifference, firstDoubtfulDifference];
+  const later = comparison.differences.filter((difference) => !shown.includes(difference));
+  const titled = (title: string, lines: string[]): string[] => {
+    const more = lines.length > LISTED_ROWS ? ['  and more, which --json lists'] : [];
+    return lines.length === 0 ? [] : [title, ...lines.slice(0, LISTED_ROWS), ...more];
+  };
+  return [
+    [headline(comparison)],
+    firstDifference ? differenceLines('First difference', firstDifference) : [],
+    firstDoubtfulDifference ? differenceLines('Possible difference', firstDoubtfulDifference) : [],
+    titled(
+      'Other first differences:',
+      later.map(
+        (it) => `  ${it.title} ${momentText(it)}: ${it.value.a} and ${it.value.b}${it.doubt ? ' (unsure)' : ''}`,
+      ),
+    ),
+    titled(
+      `Launches without a match: ${unmatchedCount.a} in A, ${unmatchedCount.b} in B.`,
+      unmatched.map(unmatchedText),
+    ),
+    titled('Not compared in full:', [
+      ...comparison.unpairedSymbols.map(({ name, reason }) => `  ${name}: ${reason}.`),
+      ...comparison.caveats.map((caveat) => `  ${caveat}`),
+    ]),
+    addressOnly.length > 0 ? [`Differences of address were passed over in: ${listed(addressOnly)}.`] : [],
+  ].filter((lines) => lines.length > 0);
+}
+
+const TIMING_COLUMNS: Column<TimingChange>[] = [
+  { title: 'COUNT A', cell: (row) => row.count.a, alignRight: true },
+  { title: 'COUNT B', cell: (row) => row.count.b, alignRight: true },
+  { title: 'MEDIAN A', cell: (row) => durationText(row.medianNs.a), alignRight: true },
+  { title: 'MEDIAN B', cell: (row) => durationText(row.medianNs.b), alignRight: true },
+  {
+    title: 'CHANGE',
+    cell: ({ ratio }) => (ratio === null ? UNKNOWN : (ratio >= 1 ? '+' : '') + percentText(ratio - 1)),
+    alignRight: true,
+  },
+  { title: 'KERNEL', cell: (row) => row.kernel },
+];
+
+function differenceJson(difference: ValueDifference | null): object | null {
+  if (!difference) return null;
+  const { holder, row: _, title: __, ...facts } = difference;
+  return { kind: holder.a.kind, ...facts };
+}
+
+async function report(comparison: Comparison, { json }: Options): Promise<void> {
+  if (json) {
+    return writeJson({
+      ...comparison,
+      firstDifference: differenceJson(comparison.firstDifference),
+      firstDoubtfulDifference: differenceJson(comparison.firstDoubtfulDifference),
+      differences: comparison.differences.map(differenceJson),
+    });
+  }
+  await writeLines(reportSections(comparison).flatMap((lines, index) => (index === 0 ? lines : ['', ...lines])));
+  if (comparison.timings.length > 0) await write('\n');
+  await writeTable(TIMING_COLUMNS, [comparison.timings.slice(0, LISTED_ROWS)]);
+}
+
+function diff(pathA: string, pathB: string, options: Options): Promise<void> {
+  const { absolute, relative, ulps, ignore: ignored, strict } = options;
+  return viewDocument(pathA, options, (a, summaryA) =>
+    viewDocument(pathB, options, async (b, summaryB) => {
+      requireCapture(summaryA);
+      requireCapture(summaryB);
+      const analyses = { a: new Analysis(a), b: new Analysis(b) };
+      const comparison = await cancellable({ doing: 'Comparing', cancelled: 'Cancelled.' }, (task) =>
+        compareRuns(analyses, { ...task, ignored, tolerance: { absolute, relative, ulps } }),
+      );
+      if (!comparison) return;
+      if (comparison.verdict === 'different' || (strict && comparison.verdict === 'uncertain')) process.exitCode = 1;
+      await report(comparison, options);
+    }),
+  );
+}
+
+export function addDiff(program: Command): void {
+  program
+    .command('diff')
+    .description('find where two runs part, and how their timings differ; exits with 1 if they do')
+    .argument('<a>', 'a capture')
+    .argument('<b>', 'a capture of another run')
+    .option('--absolute <amount>', 'floats this close are equal', amount)
+    .option('--relative <fraction>', 'floats this close, as a part of the larger one, are equal', amount)
+    .option('--ulps <n>', 'floats at most this many steps apart are equal', wholeNumber)
+    .option('--ignore <name>', 'leave out this symbol, buffer or parameter; repeats', repeated)
+    .option('--strict', 'also exit with 1 if anything could not be compared')
+    .addOption(typesOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples('diff good.symcap bad.symcap', 'diff a.symcap b.symcap --relative 1e-6 --ignore seed'),
+    )
+    .action(diff);
+}

@@ -1,0 +1,122 @@
+// Compares the arguments of matched launches.
+import type { Pair } from '../../api/index.ts';
+import type { OpColumns } from '../capture/reader.ts';
+import type { Argument } from '../query/arguments.ts';
+import { describeDifference, type Outcome, type Scope, UNSURE_ADDRESS } from './difference.ts';
+import { both, type RunName } from './pairing.ts';
+import { BytePair, ScalarComparer } from './scalars.ts';
+
+const LARGEST_SCALAR_BYTES = 8;
+const MAYBE_PADDING = 'Its type is not known, so the bytes that differ may be padding. Build with -g to tell.';
+
+interface Parameter {
+  argument: Argument;
+  comparer: ScalarComparer;
+  outcome: Outcome;
+  /** It may be a struct, whose padding holds whatever was on the host's stack. */
+  mayBePadding: boolean;
+  /** Its bytes when last compared. A loop passes the same ones again and again. */
+  last?: BytePair;
+}
+
+function isSameBytes(a: Uint8Array, b: Uint8Array, aOffset = 0, length = a.length): boolean {
+  for (let at = 0; at < length; at++) if (a[aOffset + at] !== b[at]) return false;
+  return true;
+}
+
+function parametersOf(scope: Scope, ops: Pair<number>, outcomes: Map<string, Outcome>): Parameter[] {
+  const { views, tolerance, addresses } = scope;
+  const { name: kernel, mangledName } = views.a.catalog.kernel(views.a.run.ops.laneOf(ops.a).subject);
+  const { a, b } = both((run) => views[run].argumentsAt({ op: ops[run] }));
+  const layoutOf = (all: Argument[]): string => all.map((it) => `${it.offsetBytes}+${it.type.sizeBytes}`).join();
+  if (layoutOf(a) !== layoutOf(b)) {
+    const name = `the arguments of ${kernel}`;
+    outcomes.set(name, { name, sawAddresses: false, caveat: 'The kernel has other parameters in B.' });
+    return [];
+  }
+  return a
+    .filter(({ name }) => !scope.isIgnored(name))
+    .map((argument) => {
+      const name = `${argument.name} of ${kernel}`;
+      const outcome = outcomes.get(name) ?? { name, sawAddresses: false };
+      outcomes.set(name, outcome);
+      // A mangled name would have told a scalar's type.
+      const mayBeStruct = mangledName.startsWith('_Z') || argument.type.sizeBytes > LARGEST_SCALAR_BYTES;
+      return {
+        argument,
+        outcome,
+        mayBePadding: argument.origin === 'guess' && mayBeStruct,
+        comparer: new ScalarComparer(argument.type, argument.origin === 'guess', tolerance, addresses),
+      };
+    });
+}
+
+/** Undefined when they are equal, or equal to those compared last. */
+function freshBytes(parameter: Parameter, payloads: Pair<Uint8Array>): BytePair | undefined {
+  const { argument, last } = parameter;
+  const { offsetBytes } = argument;
+  const { sizeBytes } = argument.type;
+  if (
+    last &&
+    isSameBytes(payloads.a, last.bytes.a, offsetBytes, sizeBytes) &&
+    isSameBytes(payloads.b, last.bytes.b, offsetBytes, sizeBytes)
+  ) {
+    return undefined;
+  }
+  const bytes = both((run) => payloads[run].subarray(offsetBytes, offsetBytes + sizeBytes));
+  if (bytes.a.length < sizeBytes || bytes.b.length < sizeBytes)
+    parameter.outcome.caveat = 'It was not always recorded.';
+  else if (!isSameBytes(bytes.a, bytes.b)) return new BytePair(both((run) => bytes[run].slice()));
+  return undefined;
+}
+
+async function compareParameter(scope: Scope, parameter: Parameter, pair: BytePair, moment: number): Promise<void> {
+  const { argument, comparer, outcome, mayBePadding } = parameter;
+  let first: { row: number; isSure: boolean } | undefined;
+  comparer.scan(pair, 0, argument.type.sizeBytes, (row, isSure) => {
+    if (!first || isSure) first = { row, isSure };
+    return isSure;
+  });
+  outcome.sawAddresses ||= comparer.sawAddresses;
+  if (!first) return;
+  const doubt = first.isSure ? (mayBePadding ? MAYBE_PADDING : null) : UNSURE_ADDRESS;
+  outcome[doubt ? 'doubtful' : 'sure'] ??= await describeDifference(scope, comparer, {
+    moment,
+    row: first.row,
+    symbol: argument.name,
+    holder: both(() => ({ kind: 'argument', id: argument.index })),
+    changedBy: { a: null, b: null },
+    doubt,
+    read: (offset, size) => both((run) => pair.bytes[run].subarray(offset, offset + size)),
+  });
+}
+
+export async function compareArguments(scope: Scope): Promise<Outcome[]> {
+  const { views, process, pace, addresses } = scope;
+  const outcomes = new Map<string, Outcome>();
+  const byKernels = new Map<string, Parameter[]>();
+  const blocks: Pair<OpColumns | undefined> = { a: undefined, b: undefined };
+  const payloadOf = (run: RunName, op: number): Uint8Array => {
+    let block = blocks[run];
+    if (!block || op >= block.firstOp + block.count) block = views[run].run.reader.opColumnsAt(op);
+    blocks[run] = block;
+    return block.payload(op - block.firstOp);
+  };
+  for (let index = 0; index < process.ops.a.length; index++) {
+    if (pace.isDue) await pace.rest(index / process.ops.a.length);
+    const ops = { a: process.ops.a[index] as number, b: process.ops.b[index] as number };
+    const payloads = { a: payloadOf('a', ops.a), b: payloadOf('b', ops.b) };
+    if (payloads.a.length === payloads.b.length && isSameBytes(payloads.a, payloads.b)) continue;
+    const key = `${views.a.run.ops.laneOf(ops.a).subject} ${views.b.run.ops.laneOf(ops.b).subject}`;
+    const parameters = byKernels.get(key) ?? parametersOf(scope, ops, outcomes);
+    byKernels.set(key, parameters);
+    addresses.ops = ops;
+    for (const parameter of parameters) {
+      const pair = parameter.outcome.sure ? undefined : freshBytes(parameter, payloads);
+      if (!pair) continue;
+      parameter.last = pair;
+      await compareParameter(scope, parameter, pair, 2 * index);
+    }
+  }
+  return [...outcomes.values()];
+}

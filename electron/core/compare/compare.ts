@@ -1,0 +1,167 @@
+// Finds where two runs part, and how their timings differ.
+import { type Comparison, MAX_LISTED_ROWS, type Pair, type TimingChange, type Tolerance } from '../../api/index.ts';
+import type { Analysis } from '../analysis.ts';
+import { MissingDataError } from '../capture/reader.ts';
+import { Pace, type TaskOptions } from '../pace.ts';
+import { poolProfiles, sampleProfile } from '../profile/kernel-profile.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import { listed } from '../words.ts';
+import { Addresses } from './addresses.ts';
+import { compareArguments } from './arguments.ts';
+import type { Found, Outcome, Scope } from './difference.ts';
+import { both, LISTED_ROWS, type ProcessPair, pairHolders, pairProcesses, RUNS } from './pairing.ts';
+import { compareSymbol } from './symbols.ts';
+
+const LISTED_CAVEATS = 20;
+
+export interface CompareOptions extends TaskOptions {
+  tolerance?: Tolerance | undefined;
+  /** Names of symbols, buffers and parameters to leave out. */
+  ignored?: readonly string[] | undefined;
+}
+
+function timingChanges(analyses: Pair<Analysis>): TimingChange[] {
+  const kernels = both((run) => {
+    const profile = poolProfiles(
+      [sampleProfile(analyses[run].document.capture, analyses[run].times)],
+      ({ kernel }) => kernel,
+    );
+    return new Map(profile.kernels.map((row) => [row.kernel, row]));
+  });
+  const sizeOf = ({ totalNs }: TimingChange): number => Math.abs(totalNs.b - totalNs.a);
+  return [...new Set([...kernels.a.keys(), ...kernels.b.keys()])]
+    .map((kernel): TimingChange => {
+      const rows = both((run) => kernels[run].get(kernel));
+      const medianNs = both((run) => rows[run]?.medianNs ?? null);
+      const ratio = medianNs.a && medianNs.b ? medianNs.b / medianNs.a : null;
+      return {
+        kernel,
+        count: both((run) => rows[run]?.count ?? 0),
+        totalNs: both((run) => rows[run]?.totalNs ?? 0),
+        medianNs,
+        ratio,
+      };
+    })
+    .sort((a, b) => sizeOf(b) - sizeOf(a))
+    .slice(0, MAX_LISTED_ROWS);
+}
+
+function reachesEnd({ run }: CaptureView): boolean {
+  const { end } = run.reader.status();
+  return end?.exitCode !== undefined || end?.signal !== undefined;
+}
+
+/** Why launches may be missing from a capture that the run itself had. */
+function holesIn(view: CaptureView, name: string): string[] {
+  const { reader, ops } = view.run;
+  return [
+    ...(reachesEnd(view) ? [] : [`${name} does not reach the end of its run, so final values were not compared.`]),
+    ...(ops.gaps.length > 0 ? [`${name} has gaps, where work was not recorded.`] : []),
+    ...(reader.status().damage.length > 0 ? [`${name} is damaged.`] : []),
+  ];
+}
+
+function blindSpotsOf(view: CaptureView, name: string, isIgnored: Scope['isIgnored']): string[] {
+  const { run, catalog } = view;
+  const skipped = [...catalog.symbols.filter((symbol) => !symbol.hidden), ...catalog.buffers]
+    .filter((holder) => view.skipped(holder) && !isIgnored(holder.name))
+    .map(({ id }) => catalog.nameOf(id));
+  return [
+    ...(run.reader.firstLaunch > 1
+      ? [`${name} begins at launch ${run.reader.firstLaunch}, so earlier ones were not compared.`]
+      : []),
+    ...(run.setting('timingsOnly') === '1' ? [`${name} holds only timings.`] : []),
+    ...(skipped.length > 0 ? [`Not captured in ${name}: ${listed(skipped)}.`] : []),
+  ];
+}
+
+async function unlessMissing(name: string, compare: () => Promise<Outcome[]>): Promise<Outcome[]> {
+  try {
+    return await compare();
+  } catch (error) {
+    if (error instanceof MissingDataError) return [{ name, sawAddresses: false, caveat: error.message }];
+    throw error;
+  }
+}
+
+function isOnlyReordered({ isThreaded, hasSameKernelCounts, unmatchedCount }: ProcessPair): boolean {
+  return isThreaded && hasSameKernelCounts && unmatchedCount.a > 0;
+}
+
+function inOrder(found: readonly (Found | undefined)[]): Found[] {
+  return found.filter((it) => it !== undefined).sort((a, b) => a.order - b.order);
+}
+
+export async function compareRuns(analyses: Pair<Analysis>, options: CompareOptions = {}): Promise<Comparison> {
+  const { tolerance = {}, ignored = [] } = options;
+  const documents = both((run) => analyses[run].document);
+  const views = both((run) => documents[run].capture);
+  const pace = new Pace(options);
+  const isIgnored = (name: string): boolean => ignored.includes(name);
+  const hasFinalValues = reachesEnd(views.a) && reachesEnd(views.b);
+
+  await pace.enter(0, 20);
+  const processes = await pairProcesses(views, pace);
+  const unpairedSymbols: Comparison['unpairedSymbols'] = [];
+  const parts: { name: string; compare: () => Promise<Outcome[]> }[] = [];
+  for (const process of processes) {
+    const addresses = new Addresses(views, process.ids);
+    const scope: Scope = { documents, views, process, addresses, tolerance, isIgnored, hasFinalValues, pace };
+    const { pairs, unpaired } = pairHolders(views, process.ids);
+    unpairedSymbols.push(...unpaired.filter(({ name }) => !isIgnored(name)));
+    parts.push({ name: 'arguments', compare: () => compareArguments(scope) });
+    for (const holders of pairs) {
+      const name = views.a.catalog.nameOf(holders.a.id);
+      if (!isIgnored(name) && !isIgnored(holders.a.name))
+        parts.push({ name, compare: async () => [await compareSymbol(scope, holders)] });
+    }
+  }
+  const outcomes: Outcome[] = [];
+  for (const [index, { name, compare }] of parts.entries()) {
+    await pace.enter(index + parts.length / 19, (parts.length * 20) / 19);
+    for (const outcome of await unlessMissing(name, compare)) outcomes.push(outcome);
+  }
+
+  const [sure] = inOrder(outcomes.map((outcome) => outcome.sure));
+  const [doubtful] = inOrder(outcomes.map((outcome) => outcome.doubtful));
+  const holes = RUNS.flatMap((run) => holesIn(views[run], run.toUpperCase()));
+  const ownCaveats = outcomes.flatMap(({ name, caveat }) => (caveat ? `${name}: ${caveat}` : []));
+  const caveats = [
+    ...holes,
+    ...RUNS.flatMap((run) => blindSpotsOf(views[run], run.toUpperCase(), isIgnored)),
+    ...(processes.some(isOnlyReordered)
+      ? ['Several threads launched, and the same launches came in another order.']
+      : []),
+    ...ownCaveats.slice(0, LISTED_CAVEATS),
+    ...(ownCaveats.length > LISTED_CAVEATS
+      ? [`${ownCaveats.length - LISTED_CAVEATS} more could not be compared in full.`]
+      : []),
+  ];
+  const hasOtherLaunches =
+    holes.length === 0 && processes.some((it) => it.unmatched.length > 0 && !isOnlyReordered(it));
+  const isInDoubt = doubtful !== undefined || caveats.length + unpairedSymbols.length > 0;
+  const total = (countOf: (process: ProcessPair) => number): number =>
+    processes.reduce((sum, it) => sum + countOf(it), 0);
+  const matchedCount = total((process) => process.ops.a.length);
+  const unmatchedCount = both((run) => total((process) => process.unmatchedCount[run]));
+  return {
+    verdict: sure || hasOtherLaunches ? 'different' : isInDoubt ? 'uncertain' : 'same',
+    launchCount: both((run) => matchedCount + unmatchedCount[run]),
+    matchedCount,
+    unmatched: processes.flatMap((process) => process.unmatched).slice(0, LISTED_ROWS),
+    unmatchedCount,
+    firstDifference: sure?.difference ?? null,
+    firstDoubtfulDifference: doubtful && (!sure || doubtful.order < sure.order) ? doubtful.difference : null,
+    differences: inOrder(outcomes.map((outcome) => outcome.sure ?? outcome.doubtful))
+      .slice(0, LISTED_ROWS)
+      .map(({ difference }) => difference),
+    unpairedSymbols: unpairedSymbols.slice(0, LISTED_ROWS),
+    comparedSymbolCount: parts.length - processes.length,
+    addressOnly: outcomes
+      .filter((outcome) => outcome.sawAddresses)
+      .slice(0, LISTED_ROWS)
+      .map(({ name }) => name),
+    caveats,
+    timings: timingChanges(analyses),
+  };
+}

@@ -1,0 +1,92 @@
+// What the comparisons of symbols and of arguments have in common.
+import type { Pair, Side, Tolerance, ValueDifference } from '../../api/index.ts';
+import { OVERHANG_BYTES } from '../history/replay.ts';
+import type { Pace } from '../pace.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import type { Document } from '../query/index.ts';
+import { formatValue, isNumeric, leafAt, placeSizeBytes, readNumber } from '../types/index.ts';
+import type { Addresses } from './addresses.ts';
+import { both, type ProcessPair } from './pairing.ts';
+import { BytePair, type ScalarComparer } from './scalars.ts';
+
+const CHUNK_BYTES = 2 ** 20;
+
+export const UNSURE_ADDRESS = 'Both are addresses, and nothing tells whether they stand for the same place.';
+
+export interface Scope {
+  documents: Pair<Document>;
+  views: Pair<CaptureView>;
+  process: ProcessPair;
+  addresses: Addresses;
+  tolerance: Tolerance;
+  isIgnored: (name: string) => boolean;
+  /** Both runs were recorded to their end. */
+  hasFinalValues: boolean;
+  pace: Pace;
+}
+
+export interface Found {
+  /** Orders differences as run A met them. */
+  order: number;
+  difference: ValueDifference;
+}
+
+/** What came of comparing one symbol or parameter over the run. */
+export interface Outcome {
+  name: string;
+  sure?: Found | undefined;
+  doubtful?: Found | undefined;
+  sawAddresses: boolean;
+  /** Why some of its values could not be compared. */
+  caveat?: string | undefined;
+}
+
+/** Moment `2 * i` is before the `i`th matched launch and `2 * i + 1` after it. The one after them all is the end. */
+export function momentAt({ process }: Scope, moment: number): { ops: Pair<number | undefined>; side: Side } {
+  const ops = { a: process.ops.a[moment >> 1], b: process.ops.b[moment >> 1] };
+  return { ops, side: moment % 2 === 0 && ops.a !== undefined ? 'before' : 'after' };
+}
+
+export interface Sighting extends Pick<ValueDifference, 'symbol' | 'holder' | 'changedBy' | 'doubt'> {
+  moment: number;
+  row: number;
+  read: (offsetBytes: number, sizeBytes: number) => Pair<Uint8Array>;
+}
+
+export async function describeDifference(scope: Scope, comparer: ScalarComparer, sighting: Sighting): Promise<Found> {
+  const { views, addresses, pace } = scope;
+  const { moment, read, ...facts } = sighting;
+  const { ops, side } = momentAt(scope, moment);
+  addresses.ops = both((run) => ops[run] ?? views[run].run.ops.lastOp);
+  let differingCount = 0;
+  let maxAbsolute = -1;
+  const { sizeBytes } = comparer.type;
+  for (let start = 0; start < sizeBytes; start += CHUNK_BYTES) {
+    await pace.rest(1);
+    const pair = new BytePair(read(start, Math.min(CHUNK_BYTES + OVERHANG_BYTES, sizeBytes - start)), start);
+    comparer.scan(pair, 0, CHUNK_BYTES, (_row, _isSure, { type, bits }, offsetBytes) => {
+      if (offsetBytes >= 0) differingCount++;
+      if (!isNumeric(type) || type.kind === 'pointer') return false;
+      const place = { type, bits, offsetBytes };
+      const distance = Math.abs(readNumber(place, pair.bytes.a) - readNumber(place, pair.bytes.b));
+      if (Number.isFinite(distance)) maxAbsolute = Math.max(maxAbsolute, distance);
+      return false;
+    });
+  }
+  const leaf = leafAt(comparer.type, facts.row);
+  const bytes = read(leaf.offsetBytes, placeSizeBytes(leaf));
+  return {
+    order: 2 * (ops.a ?? views.a.run.ops.lastOp + 1) + Number(side === 'after'),
+    difference: {
+      launch: ops.a === undefined ? null : both((run) => views[run].run.reader.launchesThrough(addresses.ops[run])),
+      kernel: ops.a === undefined ? null : views.a.catalog.kernel(views.a.run.ops.laneOf(ops.a).subject).name,
+      side,
+      title: facts.symbol + leaf.path,
+      path: leaf.path,
+      value: both((run) => formatValue(leaf.type, bytes[run], 0, leaf.bits)),
+      differingCount,
+      maxAbsolute: maxAbsolute < 0 ? null : maxAbsolute,
+      ...facts,
+    },
+  };
+}

@@ -1,0 +1,147 @@
+// Which processes, launches and symbols of one run stand for which of the other.
+import type { Comparison, Pair, UnmatchedLaunches } from '../../api/index.ts';
+import { OpKind } from '../capture/ops.ts';
+import { snapshottedHolders } from '../history/change-map.ts';
+import type { Pace } from '../pace.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import { getOrInsert } from '../query/column.ts';
+import type { Holder } from '../query/source.ts';
+import { align } from './align.ts';
+
+export const RUNS = ['a', 'b'] as const;
+export type RunName = (typeof RUNS)[number];
+
+export function both<Value>(make: (run: RunName) => Value): Pair<Value> {
+  return { a: make('a'), b: make('b') };
+}
+
+export async function bothAsync<Value>(make: (run: RunName) => Promise<Value>): Promise<Pair<Value>> {
+  return { a: await make('a'), b: await make('b') };
+}
+
+/** Two processes that did the same job. An id is 0 where a run has fewer. */
+export interface ProcessPair {
+  ids: Pair<number>;
+  /** Of the matched launches, side by side. */
+  ops: Pair<Uint32Array>;
+  unmatched: UnmatchedLaunches[];
+  unmatchedCount: Pair<number>;
+  /** Several threads launched, so the order of launches can differ by chance. */
+  isThreaded: boolean;
+  hasSameKernelCounts: boolean;
+}
+
+export const LISTED_ROWS = 100;
+
+/** By rank, then in order of arrival. */
+function processesOf({ run }: CaptureView): number[] {
+  return [...run.reader.entities('process')].sort((a, b) => (a.rank ?? -1) - (b.rank ?? -1)).map(({ id }) => id);
+}
+
+function launchOpsOf({ run }: CaptureView, process: number, firstLaunch: number): Uint32Array {
+  const ops = new Uint32Array(Math.max(0, run.reader.lastLaunch - firstLaunch + 1));
+  let count = 0;
+  for (let launch = firstLaunch; launch <= run.reader.lastLaunch; launch++) {
+    const op = run.ops.launchOps.get(launch);
+    if (op !== 0 && run.ops.laneOf(op).process === process && run.ops.succeeded(op)) ops[count++] = op;
+  }
+  return ops.subarray(0, count);
+}
+
+/** Kernels go by their plain names, which survive a change of parameters or of the build's folder. */
+function tokensOf({ run, catalog }: CaptureView, ops: Uint32Array, names: Map<string, number>): Uint32Array {
+  const byLane = run.ops.lanes.all.map(({ kind, subject }) =>
+    kind === OpKind.Launch ? getOrInsert(names, catalog.kernel(subject).name, () => names.size) : 0,
+  );
+  return ops.map((op) => byLane[run.ops.laneOf(op).id] as number);
+}
+
+function listUnmatched(
+  views: Pair<CaptureView>,
+  ops: Pair<Uint32Array>,
+  matched: Pair<Uint32Array>,
+): UnmatchedLaunches[] {
+  const found: UnmatchedLaunches[] = [];
+  const launchAt = (run: RunName, index: number): number => views[run].run.reader.launchesThrough(ops[run][index] ?? 0);
+  for (let pair = 0; pair <= matched.a.length && found.length < LISTED_ROWS; pair++) {
+    for (const run of RUNS) {
+      const first = (matched[run][pair - 1] ?? -1) + 1;
+      const count = (matched[run][pair] ?? ops[run].length) - first;
+      if (count === 0) continue;
+      const other = run === 'a' ? 'b' : 'a';
+      const kernel = views[run].catalog.kernel(views[run].run.ops.laneOf(ops[run][first] as number).subject).name;
+      const afterLaunchOfOther = launchAt(other, matched[other][pair - 1] ?? -1);
+      found.push({ run, firstLaunch: launchAt(run, first), count, kernel, afterLaunchOfOther });
+    }
+  }
+  return found;
+}
+
+function isThreaded({ run }: CaptureView, process: number): boolean {
+  const launching = run.ops.lanes.all.filter((lane) => lane.kind === OpKind.Launch && lane.process === process);
+  return launching.some(({ thread }) => thread !== launching[0]?.thread);
+}
+
+/** Each pair is aligned on its own, since the processes of one capture interleave by chance. */
+export async function pairProcesses(views: Pair<CaptureView>, pace: Pace): Promise<ProcessPair[]> {
+  const processes = both((run) => processesOf(views[run]));
+  const firstLaunch = Math.max(views.a.run.reader.firstLaunch, views.b.run.reader.firstLaunch);
+  const pairs: ProcessPair[] = [];
+  for (let index = 0; index < Math.max(processes.a.length, processes.b.length); index++) {
+    const ids = both((run) => processes[run][index] ?? 0);
+    const ops = both((run) => launchOpsOf(views[run], ids[run], firstLaunch));
+    const names = new Map<string, number>();
+    const tokens = both((run) => tokensOf(views[run], ops[run], names));
+    const matched = await align(tokens.a, tokens.b, pace);
+    const surplus = new Float64Array(names.size);
+    for (const token of tokens.a) (surplus[token] as number)++;
+    for (const token of tokens.b) (surplus[token] as number)--;
+    pairs.push({
+      ids,
+      ops: both((run) => matched[run].map((at) => ops[run][at] as number)),
+      unmatched: listUnmatched(views, ops, matched),
+      unmatchedCount: both((run) => ops[run].length - matched[run].length),
+      isThreaded: RUNS.some((run) => isThreaded(views[run], ids[run])),
+      hasSameKernelCounts: surplus.every((count) => count === 0),
+    });
+  }
+  return pairs;
+}
+
+function holdersByName(view: CaptureView, process: number): Map<string, Holder[]> {
+  const { run } = view;
+  const byName = new Map<string, Holder[]>();
+  for (const holder of snapshottedHolders(view)) {
+    if (run.processOf(run.reader.entity('region', holder.id)?.context ?? 0) !== process) continue;
+    getOrInsert(byName, holder.kind === 'buffer' ? '' : holder.name, () => []).push(holder);
+  }
+  return byName;
+}
+
+/** Symbols of one name pair by their qualified names, and otherwise in order of loading. Buffers pair in order. */
+export function pairHolders(
+  views: Pair<CaptureView>,
+  processes: Pair<number>,
+): { pairs: Pair<Holder>[]; unpaired: Comparison['unpairedSymbols'] } {
+  const holders = both((run) => holdersByName(views[run], processes[run]));
+  const nameOf = (run: RunName, { id }: Holder): string => views[run].catalog.nameOf(id);
+  const pairs: Pair<Holder>[] = [];
+  const unpaired: Comparison['unpairedSymbols'] = [];
+  for (const name of new Set([...holders.a.keys(), ...holders.b.keys()])) {
+    const own = both((run) => holders[run].get(name) ?? []);
+    const byName = both((run) => new Map(own[run].map((holder) => [name && nameOf(run, holder), holder])));
+    const namesake = (run: RunName, holder: Holder): Holder | undefined =>
+      byName[run === 'a' ? 'b' : 'a'].get(nameOf(run, holder));
+    const spare = own.b.filter((holder) => !namesake('b', holder));
+    for (const a of own.a) {
+      const b = namesake('a', a) ?? spare.shift();
+      if (b?.sizeBytes === a.sizeBytes) pairs.push({ a, b });
+      else {
+        const reason = b ? `${a.sizeBytes} bytes in A and ${b.sizeBytes} in B` : 'captured only in A';
+        unpaired.push({ name: nameOf('a', a), reason });
+      }
+    }
+    for (const b of spare) unpaired.push({ name: nameOf('b', b), reason: 'captured only in B' });
+  }
+  return { pairs, unpaired };
+}

@@ -1,0 +1,243 @@
+// Compares one symbol or buffer over two runs. Only the moments at which either run changed it are looked at, and
+// there only the bytes that changed.
+import type { Pair, Subject } from '../../api/index.ts';
+import type { ByteRange } from '../capture/reader.ts';
+import { attribute, writerOf } from '../history/change-list.ts';
+import { type RegionMoment, RegionMoments } from '../history/region-moments.ts';
+import { Replay, slicesOf } from '../history/replay.ts';
+import { prefixLength } from '../query/column.ts';
+import type { Holder, Reading } from '../query/source.ts';
+import { capitalised } from '../query/wording.ts';
+import { leafAt, placeSizeBytes } from '../types/index.ts';
+import { describeDifference, type Found, momentAt, type Outcome, type Scope, UNSURE_ADDRESS } from './difference.ts';
+import { both, bothAsync, RUNS, type RunName } from './pairing.ts';
+import { BytePair, ScalarComparer } from './scalars.ts';
+import { hasTolerance } from './tolerance.ts';
+
+/** Beyond this many, changed spans are kept as the one that holds them all. */
+const MAX_SPANS = 4096;
+/** A value that stays in doubt is tried again at every moment at first, and then ever more rarely. */
+const RETRIES_FOR_EACH_STRIDE = 64;
+
+interface Hit {
+  moment: number;
+  row: number;
+  steps: Pair<number>;
+}
+
+class Spans {
+  /** Start and end in turn. */
+  bounds: number[] = [];
+
+  readonly add = (offset: number, length: number): void => {
+    const { bounds } = this;
+    if (bounds.at(-1) === offset) bounds[bounds.length - 1] = offset + length;
+    else if (bounds.at(-2) !== offset || bounds.at(-1) !== offset + length) bounds.push(offset, offset + length);
+    if (bounds.length > 2 * MAX_SPANS) this.bounds = [Math.min(...bounds), Math.max(...bounds)];
+  };
+}
+
+class SymbolComparison {
+  sure: Hit | undefined;
+  doubtful: Hit | undefined;
+  caveat: string | undefined;
+  readonly #scope: Scope;
+  readonly #moments: Pair<RegionMoments>;
+  readonly #comparer: ScalarComparer;
+  readonly #endMoment: number;
+  /** The first moment at which it is gone from either run. */
+  readonly #goneMoment: number;
+  /** Marks the moments to look at. */
+  readonly #isDue: Uint8Array;
+
+  constructor(scope: Scope, moments: Pair<RegionMoments>, comparer: ScalarComparer) {
+    this.#scope = scope;
+    this.#moments = moments;
+    this.#comparer = comparer;
+    this.#endMoment = 2 * scope.process.ops.a.length;
+    this.#goneMoment = Math.min(...RUNS.map((run) => this.#momentFrom(run, moments[run].lastLiveOp + 1)));
+    this.#isDue = new Uint8Array(this.#endMoment + 1);
+    for (const run of RUNS) this.#markChanges(run);
+    const firstMoment = Math.max(...RUNS.map((run) => this.#momentFrom(run, moments[run].firstLiveOp)));
+    this.#isDue[firstMoment] = 1;
+    this.#isDue.fill(0, 0, firstMoment).fill(0, this.#goneMoment);
+    this.#isDue[this.#endMoment] = Number(scope.hasFinalValues);
+  }
+
+  async compareSlice(slice: ByteRange, onProgress: (fraction: number) => Promise<void>): Promise<void> {
+    const { views, pace } = this.#scope;
+    const lastMoment = this.sure ? this.sure.moment - 1 : this.#endMoment;
+    const spans = new Spans();
+    spans.add(0, slice.length);
+    let state: { replays: Pair<Replay>; pair: BytePair } | undefined;
+    let [retries, due] = [0, this.#isDue.indexOf(1)];
+    for (let moment = due; moment >= 0 && moment <= lastMoment; ) {
+      if (pace.isDue) await onProgress(moment / this.#endMoment);
+      const [a, b] = [this.#valueAt('a', moment), this.#valueAt('b', moment)];
+      const steps = { a: a.step, b: b.step };
+      const isExact = a.level === 'exact' && b.level === 'exact';
+      if (!isExact) this.caveat ??= this.#doubtAt(moment);
+      let isSettled = false;
+      if (a.step !== 0 && b.step !== 0) {
+        if (!state) {
+          const replays = both(
+            (run) => new Replay(views[run].run.reader, this.#moments[run].region.id, slice, steps[run]),
+          );
+          state = {
+            replays,
+            pair: new BytePair(
+              both((run) => replays[run].bytes),
+              slice.offset,
+            ),
+          };
+        }
+        state.replays.a.seek(a.step, spans.add);
+        state.replays.b.seek(b.step, spans.add);
+        const found = this.#firstDifference(state.pair, spans, moment, isExact);
+        if (found?.isSure && isExact) {
+          this.sure = { moment, row: found.row, steps };
+          return;
+        }
+        if (found && moment < (this.doubtful?.moment ?? Number.POSITIVE_INFINITY))
+          this.doubtful = { moment, row: found.row, steps };
+        // An unsure address stays so until it is written again.
+        isSettled = !found || isExact;
+        if (isSettled) spans.bounds.length = 0;
+      }
+      if (due <= moment) due = this.#isDue.indexOf(1, moment + 1);
+      const retry = isSettled ? this.#goneMoment : moment + Math.ceil(++retries / RETRIES_FOR_EACH_STRIDE);
+      moment = retry < this.#goneMoment && (due < 0 || retry < due) ? retry : due;
+    }
+  }
+
+  describe({ moment, row, steps }: Hit, isSure: boolean): Promise<Found> {
+    const { views } = this.#scope;
+    const moments = this.#moments;
+    const leaf = leafAt(this.#comparer.type, row);
+    const lastWriter = (run: RunName): string | null => {
+      const range = { offset: leaf.offsetBytes, length: placeSizeBytes(leaf) };
+      const step = views[run].run.reader.previousChange(moments[run].region.id, steps[run] + 1, range);
+      const writer = step === 0 ? undefined : writerOf(views[run], moments[run], step);
+      return writer ? writer.text + (writer.site ? ` at ${writer.site.file}:${writer.site.line}` : '') : null;
+    };
+    return describeDifference(this.#scope, this.#comparer, {
+      moment,
+      row,
+      symbol: views.a.catalog.nameOf(moments.a.holder.id),
+      holder: both((run) => subjectOf(moments[run].holder)),
+      changedBy: both(lastWriter),
+      doubt: isSure ? null : (this.#doubtAt(moment) ?? UNSURE_ADDRESS),
+      read: (offset, size) =>
+        both((run) => views[run].run.reader.readRegion(moments[run].region.id, steps[run], offset, size)),
+    });
+  }
+
+  /** A sure one if there is any. Where the values are in doubt anyway, any will do. */
+  #firstDifference(
+    pair: BytePair,
+    { bounds }: Spans,
+    moment: number,
+    isExact: boolean,
+  ): { row: number; isSure: boolean } | undefined {
+    const { addresses, views } = this.#scope;
+    const { ops } = momentAt(this.#scope, moment);
+    addresses.ops = { a: ops.a ?? views.a.run.ops.lastOp, b: ops.b ?? views.b.run.ops.lastOp };
+    let first: { row: number; isSure: boolean } | undefined;
+    const keep = (row: number, isSure: boolean): boolean => {
+      if (!first || (isSure === first.isSure ? row < first.row : isSure)) first = { row, isSure };
+      return isSure;
+    };
+    for (let at = 0; at < bounds.length && (isExact || !first); at += 2) {
+      this.#comparer.scan(pair, bounds[at] as number, bounds[at + 1] as number, keep);
+    }
+    return first;
+  }
+
+  #valueAt(run: RunName, moment: number): RegionMoment {
+    const op = this.#scope.process.ops[run][moment >> 1];
+    if (op !== undefined) return this.#moments[run].at(op, moment % 2 === 0 ? 'before' : 'after');
+    const { stored, certainty } = this.#readingAt(run, moment);
+    return { step: stored?.step ?? 0, level: certainty.level };
+  }
+
+  #readingAt(run: RunName, moment: number): Reading {
+    const { ops, side } = momentAt(this.#scope, moment);
+    return this.#moments[run].reading(ops[run], side);
+  }
+
+  #doubtAt(moment: number): string | undefined {
+    const { ops, side } = momentAt(this.#scope, moment);
+    for (const run of RUNS) {
+      const { level, reason } = this.#readingAt(run, moment).certainty;
+      const op = ops[run];
+      const when = op === undefined ? 'at the end' : `${side} ${this.#scope.views[run].wording.op(op)}`;
+      if (level !== 'exact') return `In ${run.toUpperCase()} it is ${level} ${when}. ${reason}`;
+    }
+    return undefined;
+  }
+
+  /** Before the first matched launch at or after an op. */
+  #momentFrom(run: RunName, op: number): number {
+    const ops = this.#scope.process.ops[run];
+    return 2 * prefixLength(ops.length, (at) => (ops[at] as number) < op);
+  }
+
+  #markChanges(run: RunName): void {
+    const view = this.#scope.views[run];
+    const matched = this.#scope.process.ops[run];
+    const { steps, ops } = attribute(
+      view,
+      this.#moments[run],
+      view.run.reader.changeSteps(this.#moments[run].region.id),
+    );
+    let pair = 0;
+    for (let at = 0; at < ops.length; at++) {
+      const op = ops[at] as number;
+      pair = matched[pair + 1] === op ? pair + 1 : this.#momentFrom(run, op) / 2;
+      const isByLaunch = matched[pair] === op && (steps[at] as number) > view.run.flights.before(op);
+      this.#isDue[2 * pair + Number(isByLaunch)] = 1;
+    }
+  }
+}
+
+function subjectOf({ kind, id }: Holder): Subject {
+  return { kind, id };
+}
+
+function blindSpot({ views }: Scope, moments: Pair<RegionMoments>): string | undefined {
+  for (const run of RUNS) {
+    const op = moments[run].firstBlindOp();
+    if (Number.isFinite(op))
+      return `${capitalised(views[run].wording.op(op))} of ${run.toUpperCase()} may have changed it unseen.`;
+  }
+  return undefined;
+}
+
+export async function compareSymbol(scope: Scope, holders: Pair<Holder>): Promise<Outcome> {
+  const { documents, views, pace, tolerance } = scope;
+  const name = views.a.catalog.nameOf(holders.a.id);
+  const { a, b } = await bothAsync((run) => RegionMoments.of(views[run], holders[run].id));
+  if (!a || !b) return { name, sawAddresses: false, caveat: `No snapshot of it was taken in ${a ? 'B' : 'A'}.` };
+  const targets = await bothAsync((run) => documents[run].targets.locate(subjectOf(holders[run]), undefined, []));
+  const { selection, origin } = targets.a.origin === 'guess' && targets.b.origin !== 'guess' ? targets.b : targets.a;
+  const comparer = new ScalarComparer(selection.type, origin === 'guess', tolerance, scope.addresses);
+  const comparison = new SymbolComparison(scope, { a, b }, comparer);
+  const slices = slicesOf({ offset: 0, length: selection.type.sizeBytes });
+  for (const [index, slice] of slices.entries()) {
+    await pace.rest(index / slices.length);
+    await comparison.compareSlice(slice, (fraction) => pace.rest((index + fraction) / slices.length));
+  }
+  const { sure, doubtful } = comparison;
+  const isGuessedNear = origin === 'guess' && comparer.sawNearFloats && hasTolerance(tolerance);
+  return {
+    name,
+    sawAddresses: comparer.sawAddresses,
+    caveat:
+      comparison.caveat ??
+      blindSpot(scope, { a, b }) ??
+      (isGuessedNear ? `The tolerance was applied to a guessed type, ${selection.type.name}.` : undefined),
+    sure: sure && (await comparison.describe(sure, true)),
+    doubtful:
+      doubtful && (!sure || doubtful.moment < sure.moment) ? await comparison.describe(doubtful, false) : undefined,
+  };
+}

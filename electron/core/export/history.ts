@@ -1,0 +1,152 @@
+// Exports a value at each launch, as one array with the launches down its first dimension.
+import type { Side, Subject } from '../../api/index.ts';
+import { Replay } from '../history/replay.ts';
+import { type Watched, watch } from '../history/watched.ts';
+import { Pace } from '../pace.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import type { Document } from '../query/index.ts';
+import { type LaunchRange, requireLaunches } from '../query/launch-range.ts';
+import { isContiguous } from '../query/packed-side.ts';
+import { bytesReader } from '../query/source.ts';
+import { counted } from '../query/wording.ts';
+import { arrayType, type ByteReader, readSelection, type ScalarKind, scalarType, select } from '../types/index.ts';
+import { UserError } from '../user-error.ts';
+import type { Destination } from './atomic-file.ts';
+import { type ExportFormat, type ExportItem, type ExportResult, exportValues } from './export-values.ts';
+
+export interface HistoryExport extends LaunchRange {
+  format: ExportFormat;
+  subject: Subject;
+  side: Side;
+}
+
+/** A row for each launch at which the value was captured. */
+interface Rows {
+  count: number;
+  launches: BigInt64Array;
+  steps: Float64Array;
+  isExact: Uint8Array;
+  firstMissing: number | undefined;
+  /** The first launch left out between two rows. */
+  firstHole: number | undefined;
+}
+
+async function capturedRows(
+  view: CaptureView,
+  { moments }: Watched,
+  request: HistoryExport,
+  pace: Pace,
+): Promise<Rows> {
+  const { firstLaunch, lastLaunch, count } = requireLaunches(view, request);
+  const rows: Rows = {
+    count: 0,
+    launches: new BigInt64Array(count),
+    steps: new Float64Array(count),
+    isExact: new Uint8Array(count),
+    firstMissing: undefined,
+    firstHole: undefined,
+  };
+  for (let launch = firstLaunch, previous = 0; launch <= lastLaunch; launch++) {
+    if (pace.isDue) await pace.rest((launch - firstLaunch) / count);
+    const { step, level } = moments.at(view.opAt({ launch }), request.side);
+    if (level === 'not captured') {
+      rows.firstMissing ??= launch;
+      continue;
+    }
+    if (previous !== 0 && previous < launch - 1) rows.firstHole ??= previous + 1;
+    previous = launch;
+    rows.launches[rows.count] = BigInt(launch);
+    rows.steps[rows.count] = step;
+    rows.isExact[rows.count++] = Number(level === 'exact');
+  }
+  return rows;
+}
+
+/** Reads the rows' packed values as if they lay side by side. */
+function rowReader(view: CaptureView, { moments, selection, range }: Watched, { steps }: Rows): ByteReader {
+  const replay = new Replay(view.run.reader, moments.region.id, range, steps[0] as number);
+  const rowBytes = selection.type.sizeBytes;
+  const isPacked = isContiguous(selection);
+  const readRegion: ByteReader = (offset, size) => replay.bytes.subarray(offset - range.offset).subarray(0, size);
+  let packed: Uint8Array | undefined;
+  const forgetPacked = (): void => {
+    packed = undefined;
+  };
+  return async (offsetBytes, sizeBytes) => {
+    const bytes = new Uint8Array(sizeBytes);
+    for (let filled = 0; filled < sizeBytes; ) {
+      const within = (offsetBytes + filled) % rowBytes;
+      replay.seek(steps[(offsetBytes + filled - within) / rowBytes] as number, forgetPacked);
+      packed ??= isPacked ? replay.bytes : await readSelection(selection, readRegion);
+      const length = Math.min(rowBytes - within, sizeBytes - filled);
+      bytes.set(length === rowBytes ? packed : packed.subarray(within, within + length), filled);
+      filled += length;
+    }
+    return bytes;
+  };
+}
+
+function column(name: string, kind: ScalarKind, cells: BigInt64Array | Uint8Array, count: number): ExportItem {
+  return {
+    name,
+    selection: select(arrayType(scalarType(kind), count)),
+    read: bytesReader(new Uint8Array(cells.buffer)),
+  };
+}
+
+export async function exportHistory(
+  document: Document,
+  request: HistoryExport,
+  to: Destination,
+): Promise<ExportResult> {
+  const view = document.capture;
+  const { format, side } = request;
+  const span = requireLaunches(view, request);
+  const watched = await watch(view, document.targets, request.subject, { launch: span.lastLaunch });
+  const { title, selection, moments } = watched;
+  const pace = new Pace(to);
+  await pace.enter(0, 10);
+  const rows = await capturedRows(view, watched, request, pace);
+  const why = (launch: number): string | null => moments.reading(view.opAt({ launch }), side).certainty.reason;
+  if (rows.count === 0)
+    throw new UserError(`${title} was not captured at any of these launches. ${why(span.firstLaunch)}`);
+  const isBare = format === 'raw' || format === 'npy';
+  if (isBare && rows.firstHole !== undefined) {
+    throw new UserError(
+      `${title} was not captured ${side} launch ${rows.firstHole}, and ${format} has no way to say so. Use npz, which lists the launches.`,
+    );
+  }
+
+  const overlappedCount = rows.count - rows.isExact.reduce((sum, isExact) => sum + isExact, 0);
+  const values: ExportItem = {
+    name: title,
+    selection: select(arrayType(selection.type, rows.count)),
+    read: rowReader(view, watched, rows),
+    rowLabels: {
+      titles: ['launch', 'certainty'],
+      cells: (row) => [String(rows.launches[row]), rows.isExact[row] ? 'exact' : 'overlapped'],
+    },
+  };
+  const labels = [
+    column('launches', 'int64', rows.launches, rows.count),
+    column('exact', 'bool', rows.isExact, rows.count),
+  ];
+  const items = isBare || format === 'csv' ? [values] : [values, ...labels];
+  const onProgress = (doneBytes: number, totalBytes: number): void =>
+    to.onProgress?.(0.1 + (0.9 * doneBytes) / totalBytes);
+  const { sizeBytes, notes } = await exportValues({ ...to, format, items, onProgress });
+
+  const launches = (count: number): string => counted(count, 'launch', 'launches');
+  if (isBare)
+    notes.push(`Its rows are ${title} ${side} launches ${rows.launches[0]} to ${rows.launches[rows.count - 1]}.`);
+  if (rows.firstMissing !== undefined) {
+    notes.push(
+      `${title} was not captured at ${launches(span.count - rows.count)}, so no row stands for those. The first is ${rows.firstMissing}. ${why(rows.firstMissing)}`,
+    );
+  }
+  if (overlappedCount > 0)
+    notes.push(
+      `${title} is overlapped at ${launches(overlappedCount)}. The first is ${rows.launches[rows.isExact.indexOf(0)]}.`,
+    );
+  return { sizeBytes, notes };
+}

@@ -1,0 +1,197 @@
+// What a capture of some launches must hold so that its values are the original's, and no more certain than they.
+
+import type { ContextEntity, SetEntity } from '../capture/entities.ts';
+import { CheckpointReason, OP_DETAIL_WORDS, OpFlag, OpKind, SyncKind } from '../capture/ops.ts';
+import type { Op, Step } from '../capture/reader.ts';
+import { RegionMoments } from '../history/region-moments.ts';
+import type { CaptureView } from '../query/capture-view.ts';
+import { getOrInsert } from '../query/column.ts';
+import { firstAfter, hasFlag, isHole, isWork, type Lane, lastBefore } from '../query/lanes.ts';
+import type { Run } from '../query/run.ts';
+
+/** All are inclusive. */
+interface Bounds {
+  firstOp: number;
+  lastOp: number;
+  firstStep: number;
+  lastStep: number;
+}
+
+export interface SlicePlan extends Bounds {
+  /** Stands in for the dropped front, in the numbers just before the bounds. Undefined when nothing is dropped. */
+  opening: { ops: Op[]; steps: Step[]; sets: SetEntity[] } | undefined;
+}
+
+/** A graph's launch and its nodes stay together. */
+function wholeGraphs({ ops }: Run, firstOp: number, lastOp: number): [number, number] {
+  const isNode = (op: number): boolean => op <= ops.lastOp && hasFlag(ops.laneOf(op), OpFlag.InGraph);
+  let last = lastOp;
+  while (isNode(last + 1)) last++;
+  return [isNode(firstOp) ? ops.graphLaunchOf(firstOp) || firstOp : firstOp, last];
+}
+
+/** The first later op of each lane that could write while the ops up to `lastOp` still ran. */
+function lastRacingOp(run: Run, lastOp: number): number {
+  const { ops, order } = run;
+  const tails = nearestWork(run, (lane) => lastBefore(lane, lastOp + 1), Math.max).filter((op) => op >= ops.firstOp);
+  let racing = lastOp;
+  for (const lane of ops.lanes.all) {
+    const next = isHole(lane) || (lane.set !== 0 && isWork(lane.kind)) ? firstAfter(lane, lastOp) : 0;
+    const races = (tail: number): boolean => ops.laneOf(tail).process === lane.process && !order.areOrdered(tail, next);
+    if (next > racing && tails.some(races)) racing = next;
+  }
+  return racing;
+}
+
+function boundsOf(run: Run, fromOp: number, toOp: number): Bounds {
+  const { reader, flights, ops } = run;
+  let [firstOp, lastOp] = wholeGraphs(run, fromOp, toOp);
+  let [firstStep, lastStep] = [Number.POSITIVE_INFINITY, reader.firstStep - 1];
+  for (let op = ops.firstOp; op <= lastOp; op++) {
+    const after = flights.after(op);
+    const own = hasFlag(ops.laneOf(op), OpFlag.SnapshotBefore) ? flights.before(op) : after;
+    if (op >= firstOp && own !== 0) firstStep = Math.min(firstStep, own);
+    lastStep = Math.max(lastStep, own, after);
+  }
+  firstStep = Math.min(firstStep, lastStep + 1);
+  if (lastOp === ops.lastOp) lastStep = reader.lastStep;
+  lastOp = lastRacingOp(run, lastOp);
+  // Work of other streams whose snapshots fall in between comes along, or nothing would show that it overlaps.
+  for (const block of reader.stepBlocks(firstStep, lastStep)) {
+    for (const op of block.op.subarray(Math.max(0, firstStep - block.firstStep), lastStep - block.firstStep + 1)) {
+      firstOp = Math.min(firstOp, Math.max(op, ops.firstOp));
+      lastOp = Math.max(lastOp, op);
+    }
+  }
+  [firstOp, lastOp] = wholeGraphs(run, firstOp, lastOp);
+  return { firstOp, lastOp, firstStep, lastStep };
+}
+
+/** For each stream, its nearest launch or transfer that `find` gives. */
+function nearestWork({ ops }: Run, find: (lane: Lane) => number, nearer: (a: number, b: number) => number): number[] {
+  const byStream = new Map<number, number>();
+  for (const lane of ops.lanes.all) {
+    const op = isWork(lane.kind) || isHole(lane) ? find(lane) : 0;
+    if (op !== 0) byStream.set(lane.stream, nearer(op, byStream.get(lane.stream) ?? op));
+  }
+  return [...byStream.values()];
+}
+
+/** By context, the regions whose bytes at the step before the bounds are exactly their value as the range begins. */
+async function knownRegions(
+  view: CaptureView,
+  { firstOp, firstStep }: Bounds,
+  heads: number[],
+): Promise<Map<number, number[]>> {
+  const { reader } = view.run;
+  const known = new Map<number, number[]>();
+  for (const { id, context } of reader.entities('region')) {
+    const holder = view.catalog.findHolder(id);
+    const reading = holder && (await view.values.reading(holder, firstOp, 'before'));
+    const step = reading?.certainty.level === 'exact' ? reading.stored?.step : undefined;
+    if (!holder || step === undefined || reader.changedRuns(id, step, firstStep - 1, undefined, 1).length > 0) continue;
+    const atHeads = await Promise.all(heads.map((head) => view.values.reading(holder, head, 'before')));
+    if (atHeads.some(({ certainty }) => certainty.overlapping.some(({ op }) => op < firstOp))) continue;
+    getOrInsert(known, context, () => []).push(id);
+  }
+  return known;
+}
+
+/**
+ * Live allocations keep pointers meaningful. For each context, a wait says that the dropped work was over, where it
+ * was, and a checkpoint holds the values set earlier.
+ */
+async function openingOf(view: CaptureView, bounds: Bounds): Promise<SlicePlan['opening']> {
+  const { run } = view;
+  const { reader, ops } = run;
+  const { firstOp, lastOp, firstStep } = bounds;
+  if (firstStep <= reader.firstStep && reader.firstStep > 1) return undefined;
+  const heads = nearestWork(run, (lane) => firstAfter(lane, firstOp - 1), Math.min).filter((op) => op <= lastOp);
+  const tails = nearestWork(run, (lane) => lastBefore(lane, firstOp), Math.max);
+  const known = await knownRegions(view, bounds, heads);
+  const contexts = reader.entities('context').filter(({ id }) => reader.lastStepOfContext(id, firstStep - 1) !== 0);
+  const lastId = reader.allEntities().reduce((last, it) => Math.max(last, 'id' in it ? it.id : 0), 0);
+  const sets = contexts.map(
+    ({ id }, at): SetEntity => ({ t: 'set', id: lastId + 1 + at, regions: known.get(id) ?? [] }),
+  );
+
+  const first = reader.op(heads.length > 0 ? Math.min(...heads) : firstOp);
+  const madeOp = ({ id: context, process }: ContextEntity, kind: OpKind, flags: number, word: number, set = 0): Op => {
+    const detail = new Uint32Array(OP_DETAIL_WORDS).fill(word, 0, 1);
+    const stream =
+      first.context === context
+        ? first.stream
+        : (reader.entities('stream').find((it) => it.context === context)?.id ?? 0);
+    return {
+      ...first,
+      launch: 0,
+      subject: 0,
+      site: 0,
+      payload: new Uint8Array(),
+      kind,
+      flags,
+      process,
+      context,
+      stream,
+      set,
+      detail,
+    };
+  };
+  const isSettled = ({ id }: ContextEntity): boolean => {
+    const isOwn = (op: number): boolean => ops.laneOf(op).context === id;
+    const precedes = (tail: number): boolean =>
+      !isHole(ops.laneOf(tail)) && heads.every((head) => run.order.areOrdered(tail, head));
+    return tails.filter((tail) => isOwn(tail) || isHole(ops.laneOf(tail))).every(precedes);
+  };
+  const isLive = ({ subject }: Op): boolean => (ops.endOf.get(subject) ?? firstOp) >= firstOp;
+  const all = [
+    ...[...reader.ops({ kinds: [OpKind.Alloc], toOp: firstOp - 1 })].filter(isLive),
+    ...contexts.filter(isSettled).map((it) => madeOp(it, OpKind.Sync, OpFlag.ByAgent, SyncKind.Context)),
+    ...contexts.map((it, at) =>
+      madeOp(it, OpKind.Checkpoint, OpFlag.SnapshotAfter, CheckpointReason.Requested, sets[at]?.id),
+    ),
+  ];
+  const lastDropped = firstOp - all.length - 1;
+  if (lastDropped < ops.firstOp) return undefined;
+  return {
+    ops: all.map((op, at) => ({
+      ...op,
+      index: lastDropped + 1 + at,
+      relatedOp: op.kind === OpKind.Sync ? lastDropped + at : 0,
+    })),
+    steps: contexts.map(({ id: context }, at) => {
+      const { gpuEndNs } = reader.step(reader.lastStepOfContext(context, firstStep - 1));
+      const [index, op] = [firstStep - contexts.length + at, firstOp - contexts.length + at];
+      return { index, op, side: 'after', context, start: 0, lost: false, gpuStartNs: gpuEndNs, gpuEndNs };
+    }),
+    sets,
+  };
+}
+
+/** Where only the next snapshot shows that a value cannot be trusted, the range runs on to that snapshot. */
+async function lastTellingOp(view: CaptureView, toOp: number): Promise<number> {
+  let last = toOp;
+  for (const { id } of view.run.reader.entities('region')) {
+    const moments = await RegionMoments.of(view, id);
+    const cause = moments?.reading(toOp, 'after').certainty.cause;
+    if (!moments || !cause) continue;
+    const { history } = moments;
+    const lastSeen = Math.max(0, ...history.coveringBefore(toOp + 1));
+    const firstUnseen = (lanes: readonly Lane[]): number => Math.min(...history.firstOfEach(lanes, lastSeen));
+    const wouldBeCleared =
+      firstUnseen(history.roles.unseenWriters) < Math.min(toOp + 1, firstUnseen(moments.blindLanes));
+    if (cause === 'unexplainedChange' || wouldBeCleared)
+      last = Math.max(last, history.soundSnapshotAfter(toOp)?.op ?? 0);
+  }
+  return last;
+}
+
+/** The copies between a launch and the one before belong to it. The last launch of all has what follows it, too. */
+export async function planSlice(view: CaptureView, firstLaunch: number, lastLaunch: number): Promise<SlicePlan> {
+  const { reader, ops } = view.run;
+  const fromOp = firstLaunch === reader.firstLaunch ? ops.firstOp : view.opAt({ launch: firstLaunch - 1 }) + 1;
+  const toOp = lastLaunch === reader.lastLaunch ? ops.lastOp : view.opAt({ launch: lastLaunch });
+  const bounds = boundsOf(view.run, fromOp, await lastTellingOp(view, toOp));
+  const opening = bounds.firstOp > ops.firstOp ? await openingOf(view, bounds) : undefined;
+  return opening ? { ...bounds, opening } : { ...bounds, firstOp: ops.firstOp, firstStep: reader.firstStep, opening };
+}

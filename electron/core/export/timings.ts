@@ -1,0 +1,127 @@
+// Exports timings: launches as CSV, and the whole timeline in the trace event format that Perfetto opens.
+
+import type { Analysis } from '../analysis.ts';
+import { OP_DETAIL_WORDS, OpKind } from '../capture/ops.ts';
+import { timeRangeOf } from '../profile/launch-times.ts';
+import { gpuLabel, processLabel } from '../profile/places.ts';
+import { getOrInsert } from '../query/column.ts';
+import type { Lane } from '../query/lanes.ts';
+import { type LaunchRange, requireLaunches } from '../query/launch-range.ts';
+import type { Destination } from './atomic-file.ts';
+import { writeFileAtomically } from './atomic-file.ts';
+import { csvCell } from './csv.ts';
+import type { ExportResult } from './export-values.ts';
+import { batched } from './source.ts';
+
+export interface TimingsExport extends LaunchRange {
+  format: 'csv' | 'trace';
+}
+
+const CSV_TITLES =
+  'launch,kernel,process,gpu,stream,registers,staticSharedBytes,gridX,gridY,gridZ,blockX,blockY,blockZ,dynamicSharedBytes,startNs,durationNs';
+const CONFIGURATION_WORDS = 7;
+const ROWS_BETWEEN_REPORTS = 4096;
+
+function* csvLines(analysis: Analysis, range: LaunchRange, to: Destination, notes: string[]): Generator<string> {
+  const view = analysis.document.capture;
+  const { reader, ops } = view.run;
+  const { times } = analysis;
+  const { firstLaunch, lastLaunch, count } = requireLaunches(view, range);
+  const cellsByLane = new Map<Lane, string>();
+  const laneCells = ({ subject, process, context, stream }: Lane): string => {
+    const names = [
+      view.catalog.kernel(subject).name,
+      processLabel(reader, process),
+      gpuLabel(reader, context),
+      view.wording.stream(stream),
+    ];
+    const kernel = reader.entity('kernel', subject);
+    return [...names.map(csvCell), kernel?.registers, kernel?.staticSharedBytes].join();
+  };
+  yield `${CSV_TITLES}\n`;
+  let timedCount = 0;
+  for (const block of reader.opBlocks({
+    fromOp: view.opAt({ launch: firstLaunch }),
+    toOp: view.opAt({ launch: lastLaunch }),
+    kinds: [OpKind.Launch],
+  })) {
+    to.onProgress?.(Math.max(0, block.firstLaunch - firstLaunch) / count);
+    for (let at = 0; at < block.count; at++) {
+      const launch = block.launch[at] as number;
+      if (launch < firstLaunch || launch > lastLaunch) continue;
+      const lane = ops.laneOf(block.firstOp + at);
+      const row = block.firstOp + at - times.firstOp;
+      const configuration = block.detail
+        .subarray(at * OP_DETAIL_WORDS, at * OP_DETAIL_WORDS + CONFIGURATION_WORDS)
+        .join();
+      if (times.durationNs[row]) timedCount++;
+      const timing = times.durationNs[row] ? `${times.startNs[row]},${times.durationNs[row]}` : ',';
+      yield `${launch},${getOrInsert(cellsByLane, lane, () => laneCells(lane))},${configuration},${timing}\n`;
+    }
+  }
+  if (timedCount < count) notes.push(`${count - timedCount} of the ${count} launches have no measured time.`);
+}
+
+function* traceEvents(analysis: Analysis, range: LaunchRange, to: Destination): Generator<object> {
+  const { timeline } = analysis;
+  const { times, lanes } = timeline;
+  const { firstLaunch = 0, lastLaunch = Number.POSITIVE_INFINITY } = range;
+  const window =
+    range.firstLaunch === undefined && range.lastLaunch === undefined
+      ? undefined
+      : timeRangeOf(analysis.document.capture, times, range);
+  const total = lanes.reduce((sum, { lane }) => sum + lane.itemCount, 0);
+  // Process and thread ids are made up, since ranks on different hosts can share theirs.
+  const pids = new Map<number, number>();
+  let [done, label] = [0, ''];
+  for (const [index, { lane, track }] of lanes.entries()) {
+    const isNewProcess = !pids.has(lane.process);
+    const [pid, tid] = [getOrInsert(pids, lane.process, () => pids.size + 1), lanes.length + index + 1];
+    if (isNewProcess) yield { ph: 'M', name: 'process_name', pid, args: { name: lane.processLabel } };
+    label = lane.label || label;
+    yield { ph: 'M', name: 'thread_name', pid, tid, args: { name: `${lane.group}, ${label}` } };
+    for (const row of track.rows) {
+      if (++done % ROWS_BETWEEN_REPORTS === 0) to.onProgress?.(done / total);
+      const op = times.firstOp + row;
+      const [launch, startNs, durationNs] = [
+        times.launches.get(op),
+        times.startNs[row] as number,
+        times.durationNs[row] as number,
+      ];
+      const isOutside = launch
+        ? launch < firstLaunch || launch > lastLaunch
+        : window && (startNs > window.endNs || startNs + durationNs < window.startNs);
+      if (isOutside) continue;
+      const event = {
+        name: timeline.nameOf(op),
+        cat: timeline.kindOf(op),
+        pid,
+        tid,
+        ts: startNs / 1000,
+        args: launch ? { launch } : undefined,
+      };
+      yield durationNs > 0 ? { ph: 'X', ...event, dur: durationNs / 1000 } : { ph: 'i', s: 't', ...event };
+    }
+  }
+}
+
+function* traceLines(events: Iterable<object>): Generator<string> {
+  yield '{"displayTimeUnit":"ns","traceEvents":[';
+  let separator = '\n';
+  for (const event of events) {
+    yield separator + JSON.stringify(event);
+    separator = ',\n';
+  }
+  yield '\n]}\n';
+}
+
+export async function exportTimings(
+  analysis: Analysis,
+  request: TimingsExport,
+  to: Destination,
+): Promise<ExportResult> {
+  const notes: string[] = [];
+  const lines =
+    request.format === 'csv' ? csvLines(analysis, request, to, notes) : traceLines(traceEvents(analysis, request, to));
+  return { sizeBytes: await writeFileAtomically(to.outputPath, batched(lines), to), notes };
+}
