@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allLaunches, withCapture } from '../claims.ts';
 import { recordingsFolder, run } from '../kit.ts';
+import { detachedFigures, standbyFigures } from './live.ts';
 import { capturePath, type Figure, figureOf, interleaved, recorded, requireNoGaps, textOf } from './measure.ts';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
@@ -14,7 +15,9 @@ function report(title: string, figures: Record<string, Figure>): void {
 
 /** A missed limit fails the benchmark; a missed target is reported. */
 function judge(what: string, ratio: number, bounds: { target?: number; limit?: number }): void {
-  const verdicts = Object.entries(bounds).map(([kind, bound]) => `${kind} ${bound}: ${ratio <= bound ? 'met' : 'MISSED'}`);
+  const verdicts = Object.entries(bounds).map(
+    ([kind, bound]) => `${kind} ${bound}: ${ratio <= bound ? 'met' : 'MISSED'}`,
+  );
   console.log(`  ${what}: ${ratio.toFixed(3)}× (${verdicts.join('; ')})`);
   if (ratio > (bounds.limit ?? Number.POSITIVE_INFINITY)) process.exitCode = 1;
 }
@@ -39,7 +42,9 @@ async function writing(kernelMicroseconds: number, bounds: { target: number; lim
   report(`${kernelMicroseconds || 'Empty'}${kernelMicroseconds ? ' µs' : ''} kernels that write symbols`, figures);
   judge('against bare', figures.Symscope.median / figures.bare.median, bounds);
   if (kernelMicroseconds === 0) {
-    judge('against synchronise and copy', figures.Symscope.median / figures['synchronise and copy'].median, { limit: 0.1 });
+    judge('against synchronise and copy', figures.Symscope.median / figures['synchronise and copy'].median, {
+      limit: 0.1,
+    });
     return;
   }
   const durations = (await medianDurationNs('full')) / (await medianDurationNs('timings'));
@@ -55,11 +60,16 @@ async function againstBare(title: string, command: string[], target: number, rou
 
 async function huge(): Promise<void> {
   const command = ['./workload_huge', '0', '500'];
-  const commands = { 'device-to-device copy': [...command, 'deviceCopy'], 'launch and diff': recorded('full', command) };
+  const commands = {
+    'device-to-device copy': [...command, 'deviceCopy'],
+    'launch and diff': recorded('full', command),
+  };
   const figures = await interleaved(commands, ROUNDS);
   await requireNoGaps('full', 'huge[0]');
   report('An unchanged 256 MiB symbol', figures);
-  judge('against the copy', figures['launch and diff'].median / figures['device-to-device copy'].median, { target: 1.3 });
+  judge('against the copy', figures['launch and diff'].median / figures['device-to-device copy'].median, {
+    target: 1.3,
+  });
 }
 
 async function otherTools(): Promise<void> {
@@ -77,21 +87,43 @@ async function otherTools(): Promise<void> {
   }
 }
 
+async function standby(): Promise<void> {
+  const figures = await standbyFigures(ROUNDS);
+  report('20 µs kernels on standby', figures);
+  judge('against bare', figures.standby.median / figures.bare.median, { limit: 1.01 });
+}
+
+async function detached(): Promise<void> {
+  const figures = await detachedFigures(ROUNDS);
+  report('20 µs kernels after a detach', figures);
+  judge('against bare', figures['after a detach'].median / figures.bare.median, { limit: 1.02 });
+}
+
 const WORKLOADS: Record<string, () => Promise<void>> = {
   '20us': () => writing(20, { target: 1.1, limit: 1.25 }),
   '100us': () => writing(100, { target: 1.025, limit: 1.06 }),
   empty: () => writing(0, { target: 2.5 }),
   constants: () =>
-    againstBare('20 µs kernels that only read constants', ['./workload_constants', '20', '10000'], 1.03, ROUNDS, 'offsets[0]'),
+    againstBare(
+      '20 µs kernels that only read constants',
+      ['./workload_constants', '20', '10000'],
+      1.03,
+      ROUNDS,
+      'offsets[0]',
+    ),
   huge,
-  resnet: () => againstBare('A ResNet-18 training step, batch 32', ['python3', 'resnet.py', '20'], 1.1, Math.min(ROUNDS, 3)),
+  resnet: () =>
+    againstBare('A ResNet-18 training step, batch 32', ['python3', 'resnet.py', '20'], 1.1, Math.min(ROUNDS, 3)),
+  standby,
+  detached,
   tools: otherTools,
 };
 
 console.log((await run(['nvidia-smi', '--query-gpu=name,driver_version', '--format=csv,noheader'])).stdout.trim());
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORKLOADS)) {
   const workload = WORKLOADS[name];
-  if (!workload) throw new Error(`There is no workload named ${name}. Choose from: ${Object.keys(WORKLOADS).join(' ')}`);
+  if (!workload)
+    throw new Error(`There is no workload named ${name}. Choose from: ${Object.keys(WORKLOADS).join(' ')}`);
   await workload().catch((error: Error) => {
     console.error(`\n${name}: ${error.message}`);
     process.exitCode = 1;

@@ -40,7 +40,11 @@ export async function interleaved<Name extends string>(
   commands: Record<Name, string[]>,
   rounds: number,
 ): Promise<Record<Name, Figure>> {
-  const entries = Object.entries<string[]>(commands).map(([name, command]) => ({ name, command, samples: [] as number[] }));
+  const entries = Object.entries<string[]>(commands).map(([name, command]) => ({
+    name,
+    command,
+    samples: [] as number[],
+  }));
   for (let round = 0; round < rounds; round++) {
     for (const { command, samples } of entries) samples.push(await microseconds(command));
   }
@@ -51,7 +55,8 @@ export async function interleaved<Name extends string>(
 export function requireNoGaps(name: string, symbol?: string): Promise<void> {
   return withCapture(capturePath(name), async (document) => {
     const { gapCount, counts } = await document.summary();
-    if (gapCount > 0 || counts.launches === 0) throw new Error(`${name}: ${gapCount} gaps, ${counts.launches} launches`);
+    if (gapCount > 0 || counts.launches === 0)
+      throw new Error(`${name}: ${gapCount} gaps, ${counts.launches} launches`);
     if (symbol === undefined) return;
     const subject = await document.resolve({ expression: symbol });
     for (let launch = 1; launch <= counts.launches; launch++) {

@@ -1,0 +1,30 @@
+# A FAKE CUDA driver, runtime and CUPTI, for running the real agent without a GPU. They go to out/fake-cuda.
+set(folder "${SYMSCOPE_OUTPUT_DIR}/fake-cuda")
+set(programs "${SYMSCOPE_ROOT}/test/gpu/programs")
+
+add_library(symscope_fake_cuda SHARED driver.cpp graphs.cpp kernels.cpp memory.cpp missing_calls.cpp modules.cpp
+                                      runtime.cpp tracing.cpp)
+target_include_directories(symscope_fake_cuda PRIVATE "${programs}")
+target_link_libraries(symscope_fake_cuda PRIVATE symscope_cubin)
+add_library(symscope_fake_cupti SHARED cupti.cpp)
+target_link_libraries(symscope_fake_cupti PRIVATE symscope_fake_cuda)
+foreach(library symscope_fake_cuda symscope_fake_cupti)
+  target_include_directories(${library} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
+                             $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_options(${library} PRIVATE -O1)
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${folder}/lib" CXX_VISIBILITY_PRESET default)
+endforeach()
+set_target_properties(symscope_fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(symscope_fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+
+# The very program that the GPU tests attach to.
+add_custom_command(
+  OUTPUT live.o
+  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O1 -g -no-compress -gencode arch=compute_90,code=sm_90
+          -Xcompiler=-fPIC -c "${programs}/live.cu" -o live.o
+  DEPENDS "${programs}/live.cu" "${programs}/live_model.h")
+add_executable(symscope_fake_live live.o)
+target_link_libraries(symscope_fake_live PRIVATE symscope_fake_cuda ${CMAKE_DL_LIBS} pthread)
+set_target_properties(symscope_fake_live PROPERTIES LINKER_LANGUAGE CXX OUTPUT_NAME live RUNTIME_OUTPUT_DIRECTORY
+                                                                                         "${folder}")
+add_dependencies(symscope_fake_live symscope_fake_cupti)

@@ -1,0 +1,98 @@
+// A FAKE GPU, for tests: one context whose memory is the host's, and whose work runs at once on the calling thread.
+// It is strict where the agent could do harm: a snapshot of freed memory faults, and a wait spoils an open capture.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+struct CUfunc_st {
+  std::string name;
+  CUmod_st* module = nullptr;
+  std::vector<std::pair<std::size_t, std::size_t>> parameters; // offset and size
+};
+
+struct CUmod_st {
+  // The real driver keeps one on the heap too, which is where an attach finds it.
+  std::vector<std::uint8_t> cubin;
+  std::map<std::string, std::pair<CUdeviceptr, std::size_t>> globals;
+  std::map<std::string, CUfunc_st> functions;
+};
+
+namespace fake {
+
+struct Launch {
+  CUfunction function = nullptr;
+  unsigned blocks = 1;
+  std::vector<std::byte> arguments;
+
+  static Launch of(CUfunction function, unsigned blocks, void** pointers);
+};
+
+} // namespace fake
+
+struct CUgraphNode_st {
+  CUgraph_st* owner = nullptr;
+  fake::Launch launch;
+  std::vector<void*> pointers;
+  std::set<CUgraphNode_st*> predecessors;
+};
+
+struct CUgraph_st {
+  std::list<CUgraphNode_st> nodes;
+};
+
+struct CUstream_st {
+  unsigned flags = 0;
+  CUgraph capture = nullptr;
+  bool captureSpoilt = false;
+};
+
+namespace fake {
+
+struct Device {
+  // Held while work runs, and never across a callback.
+  std::recursive_mutex lock;
+  std::map<CUdeviceptr, std::size_t> allocations;
+  std::size_t pinnedBytes = 0;
+  std::set<CUstream> streams;
+  CUresult fault = CUDA_SUCCESS;
+
+  CUdeviceptr allocate(std::size_t sizeBytes);
+  CUresult free(CUdeviceptr address);
+  [[nodiscard]] bool holds(CUdeviceptr address, std::size_t sizeBytes) const;
+  // For a call that covers the whole context.
+  CUresult spoilCaptures();
+};
+
+Device& device();
+CUcontext theContext();
+
+template <typename Body>
+CUresult locked(Body body) {
+  const std::lock_guard guard(device().lock);
+  return device().fault != CUDA_SUCCESS ? device().fault : body(device());
+}
+
+// Null for the legacy stream.
+inline CUstream created(CUstream handle) { return handle == CU_STREAM_LEGACY ? nullptr : handle; }
+// Spoils every open capture, and says so, unless this thread is in relaxed mode.
+CUresult checkUnsafeCall();
+// These two are called with the lock held.
+CUresult run(const Launch& launch);
+CUresult capture(CUgraph graph, const Launch& launch);
+
+template <typename Value>
+CUresult give(Value* place, std::type_identity_t<Value> value) {
+  *place = value;
+  return CUDA_SUCCESS;
+}
+
+} // namespace fake

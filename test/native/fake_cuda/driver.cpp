@@ -1,0 +1,138 @@
+// The FAKE driver's device, context, streams and events.
+#include <dlfcn.h>
+#include <poll.h>
+#include <pthread.h>
+
+#include <cstring>
+#include <thread>
+
+#include "device.h"
+#include "tracing.h"
+
+namespace fake {
+namespace {
+
+thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+CUresult waitFor(CUstream handle) {
+  return locked([&](Device&) {
+    CUstream stream = created(handle);
+    if (stream == nullptr || stream->capture == nullptr) {
+      return checkUnsafeCall();
+    }
+    stream->captureSpoilt = true;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  });
+}
+
+} // namespace
+
+Device& device() {
+  static auto* only = new Device;
+  return *only;
+}
+
+CUcontext theContext() { return reinterpret_cast<CUcontext>(&device()); }
+
+CUresult Device::spoilCaptures() {
+  CUresult result = CUDA_SUCCESS;
+  for (CUstream stream : streams) {
+    stream->captureSpoilt = stream->capture != nullptr;
+    result = stream->captureSpoilt ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : result;
+  }
+  return result;
+}
+
+CUresult checkUnsafeCall() {
+  return captureMode == CU_STREAM_CAPTURE_MODE_RELAXED ? CUDA_SUCCESS : device().spoilCaptures();
+}
+
+} // namespace fake
+
+using namespace fake;
+
+CUresult cuInit(unsigned) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // The real driver has such a thread, and an attach usually borrows it.
+    std::thread([] {
+      pthread_setname_np(pthread_self(), "cuda-EvtHandlr");
+      while (poll(nullptr, 0, 100) == 0) {
+      }
+      std::abort();
+    }).detach();
+    const char* path = std::getenv("CUDA_INJECTION64_PATH");
+    if (void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr) {
+      reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+    }
+  });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) { return give(version, 13000); }
+CUresult cuGetErrorName(CUresult, const char** name) { return give(name, "CUDA_ERROR_OF_THE_FAKE"); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, theContext()); }
+CUresult cuCtxGetDevice(CUdevice* ordinal) { return give(ordinal, 0); }
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice) {
+  std::strncpy(name, "Fake GPU (test code)", length);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  static const auto* attributes =
+      new std::map<CUdevice_attribute, int>{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+                                            {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 2},
+                                            {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+                                            {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+                                            {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536}};
+  return give(value, attributes->contains(attribute) ? attributes->at(attribute) : 0);
+}
+
+CUresult cuCtxSynchronize() {
+  return traceDriver(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, 0,
+                     [] { return locked([](Device& gpu) { return gpu.spoilCaptures(); }); });
+}
+
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int) {
+  return locked([&](Device& gpu) { return give(stream, *gpu.streams.insert(new CUstream_st{flags}).first); });
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  return FAKE_TRACED(cuStreamDestroy_v2, (stream), [&] {
+    return locked([&](Device& gpu) {
+      gpu.streams.erase(stream);
+      delete stream;
+      return CUDA_SUCCESS;
+    });
+  });
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) { return give(flags, created(stream) ? stream->flags : 0); }
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return give(id, reinterpret_cast<std::uintptr_t>(stream) % 1000);
+}
+CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return give(context, theContext()); }
+CUresult cuStreamQuery(CUstream stream) { return waitFor(stream); }
+CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) { return CUDA_SUCCESS; }
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return FAKE_TRACED(cuStreamSynchronize, (stream), [&] { return waitFor(stream); });
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return give(status,
+              created(stream) && stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, captureMode);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, reinterpret_cast<CUevent>(&device())); }
+CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
+CUresult cuEventQuery(CUevent) {
+  return locked([](Device&) { return checkUnsafeCall(); });
+}

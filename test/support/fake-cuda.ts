@@ -1,0 +1,12 @@
+// Runs the real agent against the FAKE driver of test/native/fake_cuda, which is built wherever the agent is.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { nativeFolder } from '../../electron/core/platform/paths.ts';
+
+const folder = join(nativeFolder(), 'fake-cuda');
+
+/** test/gpu/programs/live.cu, linked to the fake. */
+export const FAKE_PROGRAM = join(folder, 'live');
+export const hasFakeCuda = existsSync(FAKE_PROGRAM);
+/** For Symscope itself: it makes the fake CUPTI the first that an agent is offered. */
+export const FAKE_TOOLKIT = { CUDAToolkit_ROOT: folder };
