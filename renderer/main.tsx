@@ -4,7 +4,10 @@ import './styles/theme.css';
 import './styles/controls.css';
 import './styles/lists.css';
 import { createRoot } from 'react-dom/client';
+import { BrowserShell } from './browser/BrowserShell.tsx';
 import { installCommands } from './commands/install.ts';
+import { BrowserTransport } from './host/browser-transport.ts';
+import { transport } from './host/client.ts';
 import { App } from './shell/App.tsx';
 import { connectToHost } from './state/app.ts';
 
@@ -13,4 +16,7 @@ if (!root) throw new Error('index.html has no #root');
 
 connectToHost();
 installCommands();
-createRoot(root).render(<App />);
+const app = <App />;
+createRoot(root).render(
+  transport instanceof BrowserTransport ? <BrowserShell transport={transport}>{app}</BrowserShell> : app,
+);

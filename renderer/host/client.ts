@@ -1,4 +1,4 @@
-// The renderer's only way out. Another transport, such as a WebSocket, replaces `transport` and nothing else.
+// The renderer's only way out: the desktop's preload script, or else a WebSocket to the server of this page.
 import type {
   AppMethod,
   AppRequest,
@@ -11,16 +11,19 @@ import type {
   DocumentResponses,
   Envelope,
   FailureKind,
+  Reply,
   Transport,
 } from '../../electron/api/index.ts';
+import { BrowserTransport } from './browser-transport.ts';
+import { counted } from './overviews.ts';
 
 declare global {
   interface Window {
-    symscope: Transport;
+    symscope?: Transport;
   }
 }
 
-export const transport: Transport = window.symscope;
+export const transport: Transport = window.symscope ?? new BrowserTransport();
 
 export class HostError extends Error {
   readonly kind: FailureKind;
@@ -32,7 +35,8 @@ export class HostError extends Error {
 }
 
 async function send<Value>(envelope: Envelope): Promise<Value> {
-  const reply = await transport.request(envelope);
+  const sent = await transport.request(envelope);
+  const reply: Reply = typeof sent === 'string' ? JSON.parse(sent) : sent;
   if (!reply.ok) throw new HostError(reply.kind, reply.message);
   return reply.value as Value;
 }
@@ -56,7 +60,7 @@ export function callDocument<Method extends DocumentMethod>(
   method: Method,
   params: DocumentRequest<Method>,
 ): Promise<DocumentResponses[Method]> {
-  return send({ scope: 'document', document, method, params });
+  return counted(method, send({ scope: 'document', document, method, params }));
 }
 
 export function messageOf(error: unknown): string {

@@ -18,16 +18,21 @@ export function eventually<Value>(read: () => Promise<Value>) {
   return expect.poll(read, { timeout: 30_000 });
 }
 
-function parts(page: Page) {
+export function parts(page: Page) {
   const options = (list: string) => page.getByRole('listbox', { name: list }).getByRole('option');
   const cells = (list: string) => () =>
-    options(list).evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent?.trim())));
+    options(list).evaluateAll((rows) =>
+      rows.map((row) =>
+        [...row.querySelectorAll(':scope > :not(.difference)')].map((cell) => cell.textContent?.trim()),
+      ),
+    );
   const symbol = (name: string) => page.getByRole('treeitem').filter({ has: page.getByText(name, { exact: true }) });
   return {
     options,
+    cells,
     symbol,
     launchRows: cells('Launches'),
-    /** The element and its values, without type and offset. */
+    /** The element and its values, without difference, type and offset. */
     values: async () => (await cells('Values')()).map((row) => row.slice(0, -2)),
     /** 0 while there is none. */
     async shownLaunch() {

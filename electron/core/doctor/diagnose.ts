@@ -1,0 +1,113 @@
+/** From facts about a machine to what works, what does not, and what to do about it. */
+import { basename } from 'node:path';
+import { AGENT_FILE } from '../platform/paths.ts';
+import type { Machine } from './machine.ts';
+
+/** `error`: nothing can be recorded. `warning`: some things cannot. */
+export interface Diagnosis {
+  check: 'agent' | 'driver' | 'gpu' | 'cupti' | 'ptrace' | 'sharedMemory';
+  status: 'ok' | 'warning' | 'error';
+  detail: string;
+  fix: string | null;
+}
+
+type Verdict = Omit<Diagnosis, 'check'>;
+
+const OLDEST_DRIVER = 12_000;
+const OLDEST_SM = 75;
+
+const ok = (detail: string): Verdict => ({ status: 'ok', detail, fix: null });
+const warning = (detail: string, fix: string): Verdict => ({ status: 'warning', detail, fix });
+const error = (detail: string, fix: string): Verdict => ({ status: 'error', detail, fix });
+
+const CHECK_DEVICES =
+  'Check that nvidia-smi lists a GPU. A container needs --gpus all, and a cluster job must ask for one.';
+
+/** By what cuInit gave. */
+const DRIVER_TROUBLE: Record<number, Verdict> = {
+  34: error("The libcuda that loads is the toolkit's stub.", "Take the toolkit's stubs folder out of LD_LIBRARY_PATH."),
+  802: error('The system is not ready for CUDA.', 'Start the nvidia-fabricmanager service, or wait until it is up.'),
+  803: error('libcuda and the kernel module are of different versions.', 'Reboot, or reload the NVIDIA modules.'),
+  804: error('This GPU cannot use a forward-compatible libcuda.', 'Take cuda/compat out of the library path.'),
+};
+
+function cudaName(version: number): string {
+  return `CUDA ${Math.floor(version / 1000)}.${Math.floor((version % 1000) / 10)}`;
+}
+
+function agent({ agentPath, agentProblem, env }: Machine): Verdict {
+  if (agentProblem) return error('There is no recording agent.', agentProblem);
+  const other = env.CUDA_INJECTION64_PATH;
+  if (!other || basename(other) === AGENT_FILE) return ok(agentPath);
+  return warning(
+    `CUDA_INJECTION64_PATH names another tool (${other}). \`record\` replaces it, and \`attach\` may find CUPTI taken.`,
+    'Unset CUDA_INJECTION64_PATH.',
+  );
+}
+
+function driver({ driver: { value, error: problem }, kernelModuleVersion }: Machine): Verdict {
+  if (!value) {
+    return error(
+      `The NVIDIA driver does not load (${problem}).`,
+      'Install driver 525 or later; a container needs --gpus all. Captures and binaries open without it.',
+    );
+  }
+  const trouble = DRIVER_TROUBLE[value.initCode];
+  if (trouble) return trouble;
+  const detail = `${kernelModuleVersion ? `${kernelModuleVersion}, for` : 'For'} ${cudaName(value.version)}`;
+  return value.version >= OLDEST_DRIVER ? ok(detail) : error(`${detail}: too old.`, 'Install driver 525 or later.');
+}
+
+function gpu({ driver: { value }, env }: Machine): Verdict {
+  if (!value || DRIVER_TROUBLE[value.initCode]) return error('None without a working driver.', 'Put the driver right.');
+  const { gpus, initCode } = value;
+  if (gpus.length === 0) {
+    const chosen = env.CUDA_VISIBLE_DEVICES;
+    const fix = chosen === undefined ? CHECK_DEVICES : `CUDA_VISIBLE_DEVICES is "${chosen}". Unset it, or name a GPU.`;
+    return error(`CUDA finds no GPU (cuInit gave ${initCode}).`, fix);
+  }
+  const detail = gpus.map(({ name, sm }, ordinal) => `${ordinal}: ${name} (sm_${sm})`).join(', ');
+  if (gpus.every(({ sm }) => sm >= OLDEST_SM)) return ok(detail);
+  return warning(
+    `${detail}. Before sm_${OLDEST_SM} there are timings but no values.`,
+    'Use a Turing GPU or a later one.',
+  );
+}
+
+function cupti(machine: Machine): Verdict {
+  const driverMajor = Math.floor((machine.driver.value?.version || Number.POSITIVE_INFINITY) / 1000);
+  const suitable = machine.cupti.filter(({ path }) => Number(path.split('.').at(-1)) <= driverMajor);
+  const best = suitable.find(({ value }) => value !== undefined);
+  if (best) return ok(`${best.path} (version ${best.value})`);
+  const major = Math.max(12, Math.min(driverMajor, 13));
+  const fix = `Install the CUPTI of CUDA ${major} and set CUDA_HOME to its toolkit, or use the headless bundle.`;
+  if (suitable[0]) return error(`${suitable[0].path} does not load (${suitable[0].error}).`, fix);
+  return error(machine.cupti[0] ? `${machine.cupti[0].path} needs a newer driver.` : 'No libcupti was found.', fix);
+}
+
+function ptrace({ ptraceScope, hasPtraceCapability }: Machine): Verdict {
+  const setting = `kernel.yama.ptrace_scope is ${ptraceScope}`;
+  if (ptraceScope === 0) return ok('`attach` may join any of your processes');
+  if (hasPtraceCapability && ptraceScope < 3) return ok(`${setting}, but you have CAP_SYS_PTRACE`);
+  const standby = 'Start the program with `symscope standby -- PROGRAM`';
+  return warning(
+    `${setting}, so \`attach\` cannot join an ordinary process. \`record\` is not affected.`,
+    ptraceScope < 3 ? `${standby}, or run: sudo sysctl kernel.yama.ptrace_scope=0` : `${standby}.`,
+  );
+}
+
+function sharedMemory({ sharedMemory: { error: problem }, devShmFreeBytes }: Machine): Verdict {
+  if (problem === undefined) {
+    const free = devShmFreeBytes === undefined ? 'missing' : `${Math.floor(devShmFreeBytes / 2 ** 20)} MiB free`;
+    return ok(`A 64 MiB ring can be made. Rings need no room in /dev/shm (${free})`);
+  }
+  return error(
+    `A 64 MiB ring cannot be made (${problem}).`,
+    problem.includes('ulimit') ? 'Run: ulimit -f unlimited' : 'Allow memfd_create here, and 100 MiB more memory.',
+  );
+}
+
+export function diagnose(machine: Machine): Diagnosis[] {
+  const checks = { agent, driver, gpu, cupti, ptrace, sharedMemory };
+  return Object.entries(checks).map(([check, judge]) => ({ check: check as Diagnosis['check'], ...judge(machine) }));
+}

@@ -1,0 +1,102 @@
+// The pages that are connected: their calls go to the gateway, and the host's events go to all of them.
+import { hostname } from 'node:os';
+import type { WebSocket } from 'ws';
+import { type RemoteAnswer, type RemoteCall, type RemoteMessage, remoteCallSchema } from '../api/index.ts';
+import { answer, failureOf, type Services } from '../host/gateway.ts';
+import type { Host } from '../host/host.ts';
+import type { Downloads } from './downloads.ts';
+import { listFolder } from './folders.ts';
+
+const HEARTBEAT_MS = 5000;
+const LONGEST_SILENCE_MS = 60_000;
+const REMEMBERED_ANSWERS = 256;
+const POLICY_VIOLATION = 1008;
+
+function parseCall(text: string): RemoteCall | undefined {
+  try {
+    return remoteCallSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Asking a document twice does no harm, and its answers are the large ones. */
+function isRepeatable(call: RemoteCall): boolean {
+  return call.type === 'list' || (call.envelope as { scope?: unknown } | null)?.scope === 'document';
+}
+
+export class Pages {
+  readonly #host: Host;
+  readonly #services: Services;
+  readonly #downloads: Downloads;
+  readonly #sockets = new Set<WebSocket>();
+  readonly #answers = new Map<string, Promise<RemoteAnswer>>();
+
+  constructor(host: Host, downloads: Downloads) {
+    this.#host = host;
+    this.#services = { app: host, document: (id) => host.document(id) };
+    this.#downloads = downloads;
+  }
+
+  get count(): number {
+    return this.#sockets.size;
+  }
+
+  accept(socket: WebSocket): void {
+    const send = (message: RemoteMessage): void => socket.send(JSON.stringify(message));
+    const beat = (): void => {
+      send({ type: 'heartbeat', host: hostname() });
+      socket.ping();
+    };
+    const heartbeat = setInterval(beat, HEARTBEAT_MS);
+    const silence = setTimeout(() => socket.terminate(), LONGEST_SILENCE_MS);
+    const unsubscribe = this.#host.subscribe((event) => send({ type: 'event', event }));
+    this.#sockets.add(socket);
+
+    socket.on('pong', () => silence.refresh());
+    // ws closes the socket itself after an error, such as a message that is too long.
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      clearInterval(heartbeat);
+      clearTimeout(silence);
+      unsubscribe();
+      this.#sockets.delete(socket);
+    });
+    socket.on('message', (data) => {
+      const call = parseCall(String(data));
+      if (!call) return socket.close(POLICY_VIOLATION, 'That is not a call.');
+      this.#answerOnce(call)
+        .then((answered) => send({ type: 'answer', id: call.id, ...answered }))
+        .catch((error: unknown) => send({ type: 'answer', id: call.id, reply: failureOf(error) }));
+    });
+
+    beat();
+    // A page that comes back has missed events.
+    void this.#host.state().then((state) => {
+      send({ type: 'event', event: { type: 'state', state } });
+      send({ type: 'event', event: { type: 'output' } });
+    });
+  }
+
+  disconnectAll(): void {
+    for (const socket of this.#sockets) socket.terminate();
+  }
+
+  #answerOnce(call: RemoteCall): Promise<RemoteAnswer> {
+    if (isRepeatable(call)) return this.#answer(call);
+    const answered = this.#answers.get(call.id) ?? this.#answer(call);
+    this.#answers.set(call.id, answered);
+    const [oldest] = this.#answers.keys();
+    if (oldest !== undefined && this.#answers.size > REMEMBERED_ANSWERS) this.#answers.delete(oldest);
+    return answered;
+  }
+
+  async #answer(call: RemoteCall): Promise<RemoteAnswer> {
+    if (call.type === 'list') return { reply: { ok: true, value: await listFolder(call.path) } };
+    if (call.type === 'request') return { reply: await answer(this.#services, call.envelope) };
+    const { params } = call.envelope;
+    return this.#downloads.prepare(params.outputPath, (outputPath) =>
+      answer(this.#services, { ...call.envelope, params: { ...params, outputPath } }),
+    );
+  }
+}

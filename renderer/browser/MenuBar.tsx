@@ -1,0 +1,69 @@
+import * as Menubar from '@radix-ui/react-menubar';
+import { Check, Server } from 'lucide-react';
+import { Fragment, type ReactNode, useRef } from 'react';
+import type { MenuEntry } from '../../electron/api/index.ts';
+import { useBrowserShell } from '../host/browser-transport.ts';
+import { useLink } from '../host/link.ts';
+
+const MENUS: MenuEntry['menu'][] = ['File', 'View', 'Go', 'Run'];
+
+/** Keys that a browser keeps, or that its user presses from habit: reloading must not run or resume a program. */
+export function isBrowsersOwn(shortcut: string): boolean {
+  return /^(Ctrl\+(Shift\+)?[NRTW]|Ctrl\+L|F5|F11|F12)$/i.test(shortcut);
+}
+
+function Item({ entry, onSelect }: { entry: MenuEntry; onSelect: () => void }): ReactNode {
+  const { label, shortcut, enabled, checked } = entry;
+  const Kind = checked === undefined ? Menubar.Item : Menubar.CheckboxItem;
+  return (
+    <Kind disabled={!enabled} onSelect={onSelect} {...(checked !== undefined && { checked })}>
+      <Check size={13} className={checked ? '' : 'invisible'} aria-hidden />
+      <span className="spacer">{label}</span>
+      {shortcut && !isBrowsersOwn(shortcut) && <kbd aria-hidden>{shortcut}</kbd>}
+    </Kind>
+  );
+}
+
+export function MenuBar({ onCommand }: { onCommand: (command: string) => void }): ReactNode {
+  const entries = useBrowserShell((shell) => shell.menu);
+  const host = useLink((link) => link.host);
+  const chosen = useRef<string | null>(null);
+
+  // Only once the menu has gone, since a command may move the focus.
+  function runChosen(event: Event): void {
+    if (chosen.current === null) return;
+    event.preventDefault();
+    onCommand(chosen.current);
+    chosen.current = null;
+  }
+
+  return (
+    <Menubar.Root className="menu-bar">
+      {MENUS.map((menu) => (
+        <Menubar.Menu key={menu}>
+          <Menubar.Trigger className="button">{menu}</Menubar.Trigger>
+          <Menubar.Portal>
+            <Menubar.Content className="menu bar-menu" sideOffset={2} onCloseAutoFocus={runChosen}>
+              {entries
+                .filter((entry) => entry.menu === menu)
+                .map((entry, index, own) => (
+                  <Fragment key={entry.command}>
+                    {index > 0 && own[index - 1]?.group !== entry.group && <Menubar.Separator />}
+                    <Item
+                      entry={entry}
+                      onSelect={() => {
+                        chosen.current = entry.command;
+                      }}
+                    />
+                  </Fragment>
+                ))}
+            </Menubar.Content>
+          </Menubar.Portal>
+        </Menubar.Menu>
+      ))}
+      <span className="spacer" />
+      <Server size={13} aria-hidden />
+      <span title="Files and programs are on this machine">{host}</span>
+    </Menubar.Root>
+  );
+}
