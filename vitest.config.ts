@@ -11,6 +11,15 @@ export default defineConfig({
         extends: true,
         test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], fileParallelism: false, testTimeout: 120_000 },
       },
+      {
+        extends: true,
+        test: {
+          name: 'packages',
+          include: ['test/packages/*.test.ts'],
+          fileParallelism: false,
+          testTimeout: 1_200_000,
+        },
+      },
     ],
   },
 });

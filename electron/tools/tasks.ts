@@ -7,6 +7,7 @@ import { buildScripts } from './build/scripts.ts';
 import { writeHeadlessBundle } from './bundle/headless.ts';
 import { checkCppFormat } from './checks/cpp.ts';
 import { chooseChecks, LINT_CHECKS, runChecks, TEST_CHECKS } from './checks/suite.ts';
+import { writeDesktopPackages } from './package/desktop.ts';
 import { npmProgram, succeeds } from './run.ts';
 import { fetchCupti12 } from './setup/cupti12.ts';
 import { ensureElectron } from './setup/electron-runtime.ts';
@@ -21,6 +22,7 @@ async function buildAll({ withTests }: { withTests: boolean }): Promise<void> {
   await ensureElectron();
   buildNative({ withTests });
   buildScripts('cli');
+  buildScripts('renderer');
   buildScripts('app');
 }
 
@@ -30,9 +32,10 @@ function buildCli(): void {
 }
 
 async function build([part]: string[]): Promise<boolean> {
-  if (part === 'cli') {
+  if (part === 'cli' || part === 'renderer') {
     install('build');
     buildCli();
+    buildScripts(part);
   } else {
     install('build', 'window');
     await buildAll({ withTests: false });
@@ -72,9 +75,26 @@ function format(): boolean {
 function bundle(): boolean {
   install('build', 'bundle');
   buildCli();
+  buildScripts('renderer');
   fetchCupti12();
   writeHeadlessBundle();
   return true;
+}
+
+async function dist(): Promise<boolean> {
+  install('build', 'window', 'bundle', 'dist');
+  await buildAll({ withTests: false });
+  fetchCupti12();
+  await writeDesktopPackages();
+  return true;
+}
+
+/** Installs what `dist` wrote, and the npm package, as their users would. */
+async function testPackages(args: string[]): Promise<boolean> {
+  install('test');
+  process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL ??= '1';
+  await dist();
+  return succeeds('xvfb-run', ['-a', npmProgram('vitest'), 'run', '--project', 'packages', ...args]);
 }
 
 /** The GPU tests and benchmark run from the bundle, so they prove it too. */
@@ -84,7 +104,18 @@ function onGpu(task: 'test' | 'bench'): Task {
 
 type Task = (args: string[]) => boolean | Promise<boolean>;
 const TASKS = new Map<string, Task>(
-  Object.entries({ build, start, test, lint, format, bundle, 'test:gpu': onGpu('test'), 'bench:gpu': onGpu('bench') }),
+  Object.entries({
+    build,
+    start,
+    test,
+    lint,
+    format,
+    bundle,
+    dist,
+    'test:packages': testPackages,
+    'test:gpu': onGpu('test'),
+    'bench:gpu': onGpu('bench'),
+  }),
 );
 
 try {

@@ -1,11 +1,14 @@
 /** How to start the desktop app from outside it. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../user-error.ts';
 import { installRoot, isCheckout } from './paths.ts';
 
 const SET_USER_ID = 0o4000;
+
+/** Electron's name in a package, beside resources/app. */
+export const PACKAGED_PROGRAM = 'symscope-desktop';
 
 export interface DesktopCommand {
   program: string;
@@ -23,8 +26,8 @@ export function electronPath(): string {
 }
 
 /** Chromium's sandbox needs user namespaces, which Ubuntu 24.04 restricts, or else its helper to be setuid root. */
-function requireSandbox(): void {
-  const helper = join(electronFolder(), 'chrome-sandbox');
+function requireSandbox(program: string): void {
+  const helper = join(dirname(program), 'chrome-sandbox');
   const stats = statSync(helper, { throwIfNoEntry: false });
   if (stats?.uid === 0 && stats.mode & SET_USER_ID) return;
   const probe = spawnSync('unshare', ['--user', '--map-root-user', 'true']);
@@ -36,19 +39,20 @@ function requireSandbox(): void {
 }
 
 export function desktopCommand(appArgs: string[]): DesktopCommand {
-  const isPackaged = process.versions.electron !== undefined && !isCheckout();
+  const packaged = join(installRoot, '../..', PACKAGED_PROGRAM);
+  const isPackaged = !isCheckout() && existsSync(packaged);
   if (!isPackaged && !isCheckout()) {
-    throw new UserError('The headless bundle has no window. Copy the capture to a machine that has the desktop app.');
+    throw new UserError('The headless bundle has no window. Use `symscope serve`, or copy the capture to a desktop.');
   }
   if (!process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
-    throw new UserError('There is no display for the window. Run this on a desktop, or use `symscope show` here.');
+    throw new UserError('There is no display for the window. Run this on a desktop, or use `symscope serve` here.');
   }
-  const program = isPackaged ? process.execPath : electronPath();
+  const program = isPackaged ? packaged : electronPath();
   if (!existsSync(program)) throw new UserError(`Electron is missing (${program}). Run \`npm run build\`.`);
 
   // Chromium refuses to sandbox root.
   const isRoot = process.getuid?.() === 0;
-  if (!isRoot && !isPackaged) requireSandbox();
+  if (!isRoot) requireSandbox(program);
   const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
   return {
     program,

@@ -4,7 +4,7 @@
  */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ADDON_FILE = 'symscope.node';
@@ -13,14 +13,12 @@ export const AGENT_FILE = 'libsymscope-agent.so';
 function findRoot(): string {
   const start = dirname(fileURLToPath(import.meta.url));
   for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
-    // Other programs cannot open files inside Electron's archive, so a packaged app keeps them beside it.
-    if (basename(folder) === 'app.asar') return dirname(folder);
     if (existsSync(join(folder, 'package.json'))) return folder;
   }
   throw new Error(`Symscope's package.json is not in any folder above ${start}`);
 }
 
-/** The checkout, the unpacked bundle, or a packaged app's resources folder. */
+/** The checkout, the unpacked bundle, or a packaged app's resources/app. */
 export const installRoot: string = findRoot();
 
 /** True where the native parts are built from source, and so can be built again. */

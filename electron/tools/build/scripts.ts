@@ -2,13 +2,14 @@ import { mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { announce, fromRoot, npmProgram, run } from '../run.ts';
 import { sourceFiles } from '../source-files.ts';
 
-export type Part = 'cli' | 'app';
+export type Part = 'cli' | 'renderer' | 'app';
 
 const PARTS: Record<Part, { title: string; viteFolders: string[]; sources: string[] }> = {
   cli: { title: 'the command line', viteFolders: ['electron/cli'], sources: ['electron', 'native'] },
+  renderer: { title: 'the page', viteFolders: ['renderer'], sources: ['electron', 'native', 'renderer'] },
   app: {
     title: 'the desktop app',
-    viteFolders: ['electron/main', 'electron/preload', 'renderer'],
+    viteFolders: ['electron/main', 'electron/preload'],
     sources: ['electron', 'native', 'renderer'],
   },
 };

@@ -6,12 +6,14 @@ import { agentProblem } from '../../core/platform/injection.ts';
 import { ADDON_FILE, AGENT_FILE, addonPath, agentPath } from '../../core/platform/paths.ts';
 import { UserError } from '../../core/user-error.ts';
 import { announce, fromRoot, JOB_COUNT, run } from '../run.ts';
+import { sourceFiles } from '../source-files.ts';
 import { addonApiNotice, cuptiNotice, libraryNotice, nodeNotice, noticesText } from './notices.ts';
 import { librariesToCarry } from './shared-libraries.ts';
 
 const ARCHIVE = 'release/symscope-headless-linux-x64.tar.xz';
 const MAX_ARCHIVE_BYTES = 40_000_000;
-const STAGE = fromRoot('build/bundle/symscope');
+const SCRIPT_FOLDERS = ['dist/cli', 'dist/renderer'];
+export const STAGE: string = fromRoot('build/bundle/symscope');
 
 function stage(source: string, destination: string): void {
   cpSync(source, join(STAGE, destination), { recursive: true, dereference: true });
@@ -43,18 +45,19 @@ function stageBinaries(libraries: string[]): void {
 }
 
 function stageScripts(): void {
-  stage(fromRoot('dist/cli'), 'dist/cli');
+  for (const path of [...SCRIPT_FOLDERS, 'assets/example/example.symcap', 'assets/icon.png'])
+    stage(fromRoot(path), path);
   stage(fromRoot('electron/tools/bundle/launcher.sh'), 'bin/symscope');
   chmodSync(join(STAGE, 'bin/symscope'), 0o755);
-  stage(fromRoot('docs/command-line.md'), 'command-line.md');
+  for (const page of sourceFiles(['docs'], /\.md$/)) stage(fromRoot(page), page);
   const { name, version, type } = JSON.parse(readFileSync(fromRoot('package.json'), 'utf8'));
   writeFileSync(join(STAGE, 'package.json'), `${JSON.stringify({ name, version, type }, null, 2)}\n`);
 }
 
 function stageNotices(libraries: string[]): void {
   const notices = [nodeNotice(), cuptiNotice(), addonApiNotice(), ...libraries.map(libraryNotice)];
-  const npmNotices = readFileSync(fromRoot('dist/cli/licenses.md'), 'utf8');
-  rmSync(join(STAGE, 'dist/cli/licenses.md'));
+  const npmNotices = SCRIPT_FOLDERS.map((folder) => readFileSync(fromRoot(folder, 'licenses.md'), 'utf8')).join('\n');
+  for (const folder of SCRIPT_FOLDERS) rmSync(join(STAGE, folder, 'licenses.md'));
   writeFileSync(join(STAGE, 'THIRD-PARTY-NOTICES.txt'), noticesText(notices) + npmNotices);
 }
 
@@ -77,7 +80,8 @@ function compress(): number {
   return sizeBytes;
 }
 
-export function writeHeadlessBundle(): void {
+/** Lays the bundle out in STAGE. The desktop packages carry the same files. */
+export function stageHeadlessBundle(): void {
   const problem = agentProblem();
   if (problem) throw new UserError(problem);
   announce('Packing the headless bundle');
@@ -88,6 +92,11 @@ export function writeHeadlessBundle(): void {
   stageScripts();
   stageNotices(libraries);
   checkThatItRuns();
+}
+
+export function writeHeadlessBundle(): void {
+  stageHeadlessBundle();
+  const cupti = cuptiLibraries();
   const megabytes = (compress() / 1e6).toFixed(1);
   console.error(`${ARCHIVE}: ${megabytes} MB, with ${cupti.map((path) => basename(path)).join(' and ')}`);
 }

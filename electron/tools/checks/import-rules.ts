@@ -37,8 +37,14 @@ export const IMPORT_RULES: ImportRule[] = [
     reason: 'it serves the window over any transport',
   },
   {
+    folder: 'electron/server',
+    mayUse: ['electron/api', 'electron/core', 'electron/host'],
+    bannedPackages: WINDOW_PACKAGES,
+    reason: 'it is a door to the host that runs on plain Node',
+  },
+  {
     folder: 'electron/cli',
-    mayUse: ['electron/api', 'electron/core', 'package.json'],
+    mayUse: ['electron/api', 'electron/core', 'electron/server', 'package.json'],
     bannedPackages: WINDOW_PACKAGES,
     reason: 'it is a door to core that runs on plain Node',
   },

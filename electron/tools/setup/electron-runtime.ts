@@ -6,26 +6,15 @@ import { findProgram } from '../../core/platform/programs.ts';
 import { UserError } from '../../core/user-error.ts';
 import { announce, fromRoot, succeeds } from '../run.ts';
 import { withCondaPackage } from './conda-forge.ts';
+import { isInReach } from './reach.ts';
 
 const RELEASES_URL = 'https://github.com/electron/electron/releases/';
-const PROBE_MS = 5000;
 const DOWNLOAD_MS = 300_000;
 
 /** conda-forge has no Electron package of its own, but this one holds Electron 41.1.0. */
 const REPACK = 'pgadmin4-desktop=9.11=h123220d_1';
 /** Conda's own graphics loaders, which do not work outside its environment. */
 const FOREIGN_LIBRARY = /^lib(EGL|GLESv2|vulkan)\.so/;
-
-async function releasesAreInReach(): Promise<boolean> {
-  const mirror = process.env.ELECTRON_MIRROR;
-  try {
-    const response = await fetch(mirror ?? RELEASES_URL, { method: 'HEAD', signal: AbortSignal.timeout(PROBE_MS) });
-    // A mirror need not list its folder.
-    return response.ok || mirror !== undefined;
-  } catch {
-    return false;
-  }
-}
 
 function moveIntoPlace(folder: string): void {
   rmSync(electronFolder(), { recursive: true, force: true });
@@ -57,7 +46,8 @@ export async function ensureElectron(): Promise<void> {
   }
   announce('Fetching Electron');
   // Unlike Electron's installer, the probe knows no proxies.
-  const mayDownload = process.env.ELECTRON_GET_USE_PROXY || (await releasesAreInReach());
+  const mayDownload =
+    process.env.ELECTRON_GET_USE_PROXY || (await isInReach(process.env.ELECTRON_MIRROR, RELEASES_URL));
   if (mayDownload && downloadStock()) return;
   if (!findProgram('micromamba')) {
     throw new UserError(

@@ -2,7 +2,7 @@
 import { findProgram } from '../../core/platform/programs.ts';
 import { outputOf } from '../run.ts';
 
-export type Purpose = 'build' | 'window' | 'lint' | 'test' | 'bundle';
+export type Purpose = 'build' | 'window' | 'lint' | 'test' | 'bundle' | 'dist';
 
 export interface Requirement {
   debianPackage: string;
@@ -13,6 +13,10 @@ let libraryList: string | undefined;
 
 function program(name: string, debianPackage: string = name): Requirement {
   return { debianPackage, isPresent: () => findProgram(name) !== undefined };
+}
+
+function anyProgram(names: string[], debianPackage: string): Requirement {
+  return { debianPackage, isPresent: () => names.some((name) => findProgram(name)) };
 }
 
 function header(name: string, debianPackage: string): Requirement {
@@ -59,6 +63,12 @@ export const REQUIREMENTS: Record<Purpose, Requirement[]> = {
     { debianPackage: 'fonts-dejavu-core', isPresent: () => outputOf('fc-list', []) !== '' },
   ],
   lint: [program('clang-format'), program('clang-tidy'), header('doctest/doctest.h', 'doctest-dev')],
-  test: [program('xvfb-run', 'xvfb'), program('xauth'), { debianPackage: 'python3-numpy', isPresent: hasNumPy }],
+  test: [
+    program('xvfb-run', 'xvfb'),
+    program('xauth'),
+    { debianPackage: 'python3-numpy', isPresent: hasNumPy },
+    anyProgram(['chromium', 'chromium-browser', 'google-chrome'], 'chromium'),
+  ],
   bundle: [program('xz', 'xz-utils'), program('tar'), program('strip', 'binutils')],
+  dist: [anyProgram(['7zz', '7z'], '7zip'), program('dpkg-deb', 'dpkg')],
 };

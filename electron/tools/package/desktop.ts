@@ -1,0 +1,100 @@
+/** The desktop packages: Electron around the files of the headless bundle, so that both have one command line. */
+import { chmodSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Configuration } from 'electron-builder';
+import { electronFolder, PACKAGED_PROGRAM } from '../../core/platform/desktop.ts';
+import { findProgram } from '../../core/platform/programs.ts';
+import { STAGE, stageHeadlessBundle } from '../bundle/headless.ts';
+import { announce, fromRoot, run } from '../run.ts';
+import { isInReach } from '../setup/reach.ts';
+import { writeDeb } from './deb.ts';
+
+const WORK = fromRoot('build/package');
+const APP = join(WORK, 'app');
+const UNPACKED = join(WORK, 'out/linux-unpacked');
+const BUILDER_TOOLS_URL = 'https://github.com/electron-userland/electron-builder-binaries/releases/';
+
+/** By their place under `share`. */
+const DESKTOP_FILES = {
+  'applications/symscope.desktop': 'assets/linux/symscope.desktop',
+  'mime/packages/symscope.xml': 'assets/linux/symscope-mime.xml',
+  'icons/hicolor/512x512/apps/symscope.png': 'assets/icon.png',
+  'icons/hicolor/scalable/apps/symscope.svg': 'assets/icon.svg',
+};
+
+const { name, productName, version, description, type, main } = JSON.parse(
+  readFileSync(fromRoot('package.json'), 'utf8'),
+);
+
+function stageApp(): void {
+  stageHeadlessBundle();
+  rmSync(WORK, { recursive: true, force: true });
+  cpSync(STAGE, APP, { recursive: true });
+  for (const folder of ['dist/main', 'dist/preload']) cpSync(fromRoot(folder), join(APP, folder), { recursive: true });
+  const manifest = { name, productName, version, description, type, main, desktopName: 'symscope.desktop' };
+  writeFileSync(join(APP, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+}
+
+function completeFolder(folder: string): void {
+  for (const [place, source] of Object.entries(DESKTOP_FILES)) cpSync(fromRoot(source), join(folder, 'share', place));
+  cpSync(fromRoot('assets/linux/install.sh'), join(folder, 'install.sh'));
+  chmodSync(join(folder, 'install.sh'), 0o755);
+  symlinkSync('resources/app/bin/symscope', join(folder, 'symscope'));
+  renameSync(join(folder, 'resources/app/THIRD-PARTY-NOTICES.txt'), join(folder, 'THIRD-PARTY-NOTICES.txt'));
+  for (const file of ['resources/default_app.asar', 'version']) rmSync(join(folder, file), { force: true });
+  // Whatever the builder's umask, every user must be able to run it.
+  run('chmod', ['-R', 'u=rwX,go=rX', folder]);
+}
+
+function builderSettings(): Configuration {
+  return {
+    appId: name,
+    electronDist: electronFolder(),
+    electronVersion: readFileSync(join(electronFolder(), 'version'), 'utf8').trim(),
+    directories: { output: join(WORK, 'out') },
+    files: ['**', '!**/*.map'],
+    // The command line's Node, and the programs that load the agent, cannot read an archive.
+    asar: false,
+    npmRebuild: false,
+    // The scripts are bundled, so there are no node_modules to collect.
+    beforeBuild: async () => false,
+    electronLanguages: ['en-US'],
+    publish: null,
+    afterPack: async ({ appOutDir }) => completeFolder(appOutDir),
+    artifactName: `${name}-${version}-linux-x64.\${ext}`,
+    linux: {
+      executableName: PACKAGED_PROGRAM,
+      icon: fromRoot('assets/icon.png'),
+      category: 'Development',
+      fileAssociations: [{ ext: 'symcap', name: 'Symscope capture', mimeType: 'application/x-symscope-capture' }],
+    },
+  };
+}
+
+export async function writeDesktopPackages(): Promise<void> {
+  stageApp();
+  announce('Packing the desktop app');
+  const hasTools =
+    !process.env.SYMSCOPE_NO_APPIMAGE &&
+    (await isInReach(process.env.ELECTRON_BUILDER_BINARIES_MIRROR, BUILDER_TOOLS_URL));
+  process.env.ELECTRON_BUILDER_7ZIP_PATH ??= findProgram('7zz') ?? findProgram('7z');
+  process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL ??= '5';
+  const { Arch, build, Platform } = await import('electron-builder');
+  const archives = await build({
+    projectDir: APP,
+    targets: Platform.LINUX.createTarget(hasTools ? ['tar.gz', 'AppImage'] : ['tar.gz'], Arch.x64),
+    config: builderSettings(),
+    publish: 'never',
+  });
+  const compressionLevel = process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL;
+  archives.push(writeDeb({ unpacked: UNPACKED, work: WORK, version, description, compressionLevel }));
+
+  mkdirSync(fromRoot('release'), { recursive: true });
+  for (const archive of archives) {
+    const released = join('release', basename(archive));
+    renameSync(archive, fromRoot(released));
+    console.error(released);
+  }
+  if (!hasTools)
+    console.error("No AppImage: electron-builder's tools for it are out of reach, or SYMSCOPE_NO_APPIMAGE is set.");
+}
