@@ -69,8 +69,10 @@ void eraseScopes(std::string& name) {
 /// scopes up to the first template arguments, and the name of a function's static: `cutlass::Kernel<...>`.
 std::string abbreviate(std::string_view mangled) {
   std::string_view rest = mangled.substr(std::min(mangled.find_first_not_of("_ZNKL"), mangled.size()));
+  // After a name in no scope come its parameters.
+  const bool hasScopes = contains(mangled.substr(0, mangled.size() - rest.size()), "N");
   std::string name;
-  while (!rest.empty() && isDigit(rest[0])) {
+  while (!rest.empty() && isDigit(rest[0]) && (hasScopes || name.empty())) {
     std::size_t length = 0;
     rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), length).ptr - rest.data());
     if (length == 0 || length > rest.size()) {

@@ -1,20 +1,5 @@
-symscope_test(cubin_test cubin_test.cpp LIBS symscope_cubin)
+symscope_test(cubin_test cubin_test.cpp hostile_test.cpp LIBS symscope_cubin)
 
-# The readers are compiled again with the sanitizers, so that a bad read fails the test even where it would not crash.
-set(sources "")
-foreach(library symscope_cubin symscope_binary)
-  get_target_property(own ${library} SOURCES)
-  list(TRANSFORM own PREPEND "${SYMSCOPE_ROOT}/native/binary/")
-  list(APPEND sources ${own})
-endforeach()
 find_package(ZLIB REQUIRED)
-get_target_property(libraries symscope_binary LINK_LIBRARIES)
-list(REMOVE_ITEM libraries symscope_cubin)
-
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-add_library(symscope_binary_sanitized STATIC ${sources})
-target_compile_options(symscope_binary_sanitized PRIVATE ${sanitizers} -O0 -g1 -D_GLIBCXX_ASSERTIONS)
-target_link_options(symscope_binary_sanitized PUBLIC ${sanitizers})
-target_link_libraries(symscope_binary_sanitized PUBLIC ${libraries})
-set_target_properties(symscope_binary_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-symscope_test(binary_fuzz_test fuzz_test.cpp LIBS symscope_binary_sanitized)
+symscope_sanitized(symscope_binary_asan address,undefined symscope_cubin symscope_binary)
+symscope_test(binary_fuzz_test fuzz_test.cpp LIBS symscope_binary_asan)

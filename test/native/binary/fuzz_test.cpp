@@ -1,5 +1,5 @@
 // Damages real files at random. Each must be read or refused with a FormatError, and trip no sanitizer.
-// SYMSCOPE_FUZZ_ROUNDS and SYMSCOPE_FUZZ_SEED give a longer or different run.
+#include "../fuzzing.h"
 #include "binary/binary_file.h"
 #include "fixture.h"
 
@@ -11,11 +11,6 @@
 using namespace symscope::binary;
 
 namespace {
-
-unsigned long setting(const char* name, unsigned long fallback) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? fallback : std::stoul(text);
-}
 
 /// Aims at one section at a time, so that small tables are hit as often as large code.
 void damage(std::vector<std::uint8_t>& bytes, const std::vector<Elf64_Shdr>& sections, std::mt19937_64& random) {
@@ -82,8 +77,8 @@ bool readAll(const std::vector<std::uint8_t>& bytes, std::mt19937_64& random) {
 }
 
 void fuzz(const std::string& name) {
-  const unsigned long rounds = setting("SYMSCOPE_FUZZ_ROUNDS", 300);
-  std::mt19937_64 random(setting("SYMSCOPE_FUZZ_SEED", 1));
+  const unsigned long rounds = symscope::test::fuzzRounds();
+  std::mt19937_64 random(symscope::test::fuzzSeed());
   const std::vector<std::uint8_t> original = readFixture(name);
   const auto sections =
       isElf(original) ? loadSectionHeaders(original, loadElfHeader(original)) : std::vector<Elf64_Shdr>{};

@@ -1,55 +1,12 @@
-#include "addon/recorder/recorder.h"
-
 #include <doctest/doctest.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <random>
-
-#include "addon/recorder/protocol.h"
-#include "producer.h"
+#include "recording.h"
 #include "wire/host_ring.h"
 
 namespace symscope::recorder {
 namespace {
-
-using test::Producer;
-
-constexpr test::RingSizes kSmallRings{.hostBytes = 4096, .deviceBytes = 4096};
-constexpr std::uint32_t kContext = 1;
-
-struct Recording {
-  std::string socket = "@symscope-test-" + std::to_string(getpid()) + "-" + std::to_string(nowNs());
-  Recorder recorder{{.capture = {.file = wire::Descriptor(memfd_create("capture", MFD_CLOEXEC)), .startJson = "{}"},
-                     .socket = socket,
-                     .settings = "every=2",
-                     .flushIntervalNs = 1'000'000}};
-
-  // Every entity, joined.
-  std::string finish() {
-    recorder.finish("{}");
-    std::string all;
-    for (const std::string& json : recorder.takeEntities()) {
-      all += json;
-    }
-    return all;
-  }
-};
-
-void launch(Producer& producer, std::uint32_t region, std::uint64_t id) {
-  producer.write(wire::RecordType::Op, wire::Op{.id = id, .kind = wire::OpKind::Launch, .context = kContext});
-  const std::vector<wire::Unit> units(1 + id % wire::kPieceUnits, {id, id});
-  producer.writeChanges(kContext, region, 0, units);
-  producer.writeMark(kContext, {.tag = wire::snapshotTag(id, wire::Side::After), .blockCount = 1});
-}
-
-std::uint32_t addRegion(Producer& producer) {
-  const std::uint32_t region = producer.newEntityId();
-  producer.write(wire::RecordType::Region, wire::Region{region, kContext, 0, wire::kPieceBytes});
-  return region;
-}
 
 TEST_CASE("several processes at once lose nothing through rings that are always full") {
   constexpr std::uint64_t kLaunches = 2000;
@@ -122,44 +79,6 @@ TEST_CASE("a change beyond the end of its region ends the connection") {
   const wire::Unit unit{1, 1};
   producer.writeChanges(kContext, addRegion(producer), wire::kPieceUnits, {&unit, 1});
   CHECK(recording.finish().find("outside its region") != std::string::npos);
-}
-
-// Worth running under sanitizers, with SYMSCOPE_FUZZ_ROUNDS raised.
-TEST_CASE("garbled records never stop the recording") {
-  const char* given = std::getenv("SYMSCOPE_FUZZ_ROUNDS");
-  const std::uint64_t rounds = given == nullptr ? 300 : std::stoull(given);
-  Recording recording;
-  for (std::uint64_t seed = 0; seed < rounds; ++seed) {
-    std::mt19937_64 random(seed);
-    const auto garble = [&random](auto value) {
-      const auto bytes = std::as_writable_bytes(std::span(&value, 1));
-      for (std::uint64_t left = random() % 3; left > 0; --left) {
-        bytes[random() % bytes.size()] = static_cast<std::byte>(random() % 2 == 0 ? random() % 4 : random());
-      }
-      return value;
-    };
-    Producer producer(recording.socket, kSmallRings);
-    const std::uint32_t region = producer.newEntityId();
-    producer.write(wire::RecordType::Region, garble(wire::Region{region, kContext, random() % 16, 70000}));
-    for (std::uint64_t id = 1; id <= 4; ++id) {
-      producer.write(wire::RecordType::Op, garble(wire::Op{.id = id, .kind = wire::OpKind::GraphLaunch}));
-      const wire::Changes changes{{0, wire::DeviceRecordType::Changes, 4, region}, random() % 35, 0, {1U << id}};
-      std::array<wire::Unit, 4> record{};
-      record.back() = {random(), random()};
-      std::ranges::copy(std::bit_cast<std::array<wire::Unit, 3>>(garble(changes)), record.begin());
-      producer.writeDevice(kContext, record);
-      producer.writeMark(kContext, garble(wire::Mark{.tag = 2 * id, .blockCount = 1}));
-      producer.write(wire::RecordType::Timings, garble(wire::Timing{id, id, id}));
-    }
-    producer.write(wire::RecordType::Entity, garble(wire::Fragment{}));
-    producer.write(wire::RecordType::Blob, garble(wire::Fragment{.blob = 1}));
-  }
-
-  CHECK(recording.finish().find("badStream") != std::string::npos);
-  const RecorderStatus status = recording.recorder.status();
-  CHECK(status.processes == rounds);
-  CHECK(status.steps > rounds / 10);
-  CHECK(status.error.empty());
 }
 
 } // namespace

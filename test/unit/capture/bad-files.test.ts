@@ -4,15 +4,11 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BlockFile } from '../../../electron/core/capture/block-file.ts';
-import {
-  BLOCK_HEADER_BYTES,
-  BLOCK_MAGIC,
-  BlockType,
-  FILE_HEADER_BYTES,
-} from '../../../electron/core/capture/format.ts';
+import { BLOCK_HEADER_BYTES, BlockType, FILE_HEADER_BYTES } from '../../../electron/core/capture/format.ts';
 import { openCapture } from '../../../electron/core/capture/open-capture.ts';
 import { type CaptureReader, MissingDataError } from '../../../electron/core/capture/reader.ts';
 import { UserError } from '../../../electron/core/user-error.ts';
+import { type Edit, fuzzOptions, putTogether, takeApart } from '../../support/fuzzing.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { Sketch, u32 } from '../../support/sketch.ts';
 
@@ -136,12 +132,6 @@ test('a block that claims to unpack to gigabytes is refused unread', () => {
   expect(withCapture(copy, bytes, (capture) => capture.status().damage)).toMatchObject([{ offset }]);
 });
 
-/** A zstd frame of one uncompressed block, without a checksum. */
-function plainFrame(payload: Uint8Array) {
-  const blockHeader = u32((payload.length << 3) | 1).subarray(0, 3);
-  return Buffer.concat([u32(0xfd2fb528), Uint8Array.of(0xa0), u32(payload.length), blockHeader, payload]);
-}
-
 function readEverything(capture: CaptureReader, region: number) {
   const reads = [
     () => sums(capture, region),
@@ -164,37 +154,15 @@ function readEverything(capture: CaptureReader, region: number) {
 test('nonsense under valid checksums is refused with a stated error, never a crash', () => {
   const { bytes, region, copy } = smallCapture();
   writeFileSync(copy, bytes);
-  const file = new BlockFile(copy);
-  const parts = file
-    .newBlocks()
-    .map(({ block, summary }) => ({ type: block.type, summary, payload: file.read(block, (payload) => payload) }));
-  file.close();
-  const rebuild = (edits: { part: number; inSummary: boolean; at: number; byte: number }[]) => {
-    const edited = parts.map(({ type, summary, payload }) => ({
-      type,
-      summary: summary.slice(),
-      payload: payload.slice(),
-    }));
-    for (const { part, inSummary, at, byte } of edits) {
-      const target = edited[part % edited.length]?.[inSummary ? 'summary' : 'payload'];
-      if (target?.length) target[at % target.length] = byte;
-    }
-    return edited.reduce(
-      (before, { type, summary, payload }) => {
-        const frame = plainFrame(payload);
-        const covered = Buffer.concat([u32(type, summary.length, frame.length, payload.length), summary]);
-        return Buffer.concat([before, BLOCK_MAGIC, u32(crc32(covered, before.length)), covered, frame]);
-      },
-      bytes.subarray(0, FILE_HEADER_BYTES),
-    );
-  };
+  const parts = takeApart(copy);
+  const rebuild = (edits: Edit[]) => putTogether(bytes.subarray(0, FILE_HEADER_BYTES), parts, edits);
   expect(withCapture(copy, rebuild([]), (capture) => sums(capture, region))).toEqual(TRUTH);
 
   const edit = fc.record({ part: fc.nat(), inSummary: fc.boolean(), at: fc.nat(), byte: fc.nat(255) });
   const property = fc.property(fc.array(edit, { minLength: 1, maxLength: 4 }), (edits) =>
     withCapture(copy, rebuild(edits), (capture) => readEverything(capture, region)),
   );
-  fc.assert(property, { numRuns: Number(process.env.SYMSCOPE_FUZZ_ROUNDS ?? 500), seed: 1 });
+  fc.assert(property, fuzzOptions(500));
 });
 
 test('an index in several parts lists what a scan finds', () => {

@@ -11,6 +11,7 @@ import {
   type TypeTable,
 } from '../../../electron/core/types/index.ts';
 import { UserError } from '../../../electron/core/user-error.ts';
+import { fuzzOptions } from '../../support/fuzzing.ts';
 import { hex, typeOf } from './helpers.ts';
 
 const fixture = (name: string) => readFileSync(new URL(`../../fixtures/types/${name}`, import.meta.url), 'utf8');
@@ -172,6 +173,6 @@ describe('headers', () => {
         expect(error).toBeInstanceOf(UserError);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    fc.assert(property, fuzzOptions(200));
   });
 });
