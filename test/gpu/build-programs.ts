@@ -23,6 +23,7 @@ const VARIANTS: Record<string, Program> = {
   launch_kinds_nested: { source: 'launch_kinds.cu', flags: ['-rdc=true'] },
   workload_constants: { source: 'workload.cu', flags: ['-DONLY_CONSTANTS'] },
   workload_huge: { source: 'workload.cu', flags: ['-DHUGE_SYMBOL'] },
+  steady_huge: { source: 'steady.cu', flags: ['-DHUGE_SYMBOL'] },
   'counter.cubin': { source: 'counter.cu', flags: ['-cubin'] },
   'counter.ptx': { source: 'counter.cu', flags: ['-ptx'] },
   'libcounter.so': { source: 'counter.cu', flags: ['-shared', '-Xcompiler=-fPIC'] },

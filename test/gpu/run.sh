@@ -18,4 +18,10 @@ if [ "$task" = bench ]; then
   exec ../lib/node bench.js "$@"
 fi
 [ $# -gt 0 ] || set -- $(cd suites && ls | sed 's/\.js$//')
-exec ../lib/node --test --test-reporter=spec --test-concurrency=8 $(printf 'suites/%s.js ' "$@")
+# Suites run side by side, except those named NAME.alone, which need the whole GPU.
+together=$(printf 'suites/%s.js\n' "$@" | grep -v '\.alone\.js$' || true)
+alone=$(printf 'suites/%s.js\n' "$@" | grep '\.alone\.js$' || true)
+status=0
+[ -z "$together" ] || ../lib/node --test --test-reporter=spec --test-concurrency=8 $together || status=$?
+[ -z "$alone" ] || ../lib/node --test --test-reporter=spec --test-concurrency=1 $alone || status=$?
+exit $status

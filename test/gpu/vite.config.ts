@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
+import cliConfig from '../../electron/cli/vite.config.ts';
 
 const suites = readdirSync(new URL('suites', import.meta.url)).map((name) => name.replace(/\.ts$/, ''));
 
@@ -8,6 +9,7 @@ export default defineConfig({
   root: fileURLToPath(new URL('.', import.meta.url)),
   publicDir: false,
   logLevel: 'warn',
+  define: cliConfig.define,
   ssr: { noExternal: true },
   build: {
     ssr: true,
