@@ -37,6 +37,8 @@ export interface Finding extends FindingPlace {
   qualifiedName: string | null;
   /** The field or element, such as `.outflow` or `[3]`. Empty for the whole symbol. */
   path: string;
+  /** Its row among the symbol's values. */
+  element: number | null;
   message: string;
   evidence: Evidence[];
   fix: string;

@@ -48,6 +48,7 @@ export const CASES: Record<string, Mistake> = {
     /without -rdc.*copy in main.cu.*harvest reads the one in harvest.cu/,
   ),
   'graph-stale-upload': mistake('undone-by-graph', 'belt_speed', /leaves 7.*leaves 4.*advance/s),
+  'header-copy-device-debug': mistake('wrong-copy', 'ferry_fares', /round_trip can read only the one in trip.cu/),
   'header-copy-per-file': mistake(
     'wrong-copy',
     'ferry_fares',
@@ -149,6 +150,22 @@ export const SCENES: Record<string, Mistake | null> = {
   index_out_of_bounds: mistake('stray-write', 'checksum', /launch 2 \(bin\).*77 to 78.*of bins/is),
   kernel_writes_constant: mistake('constant-changed', 'budget', /spend.*50 to 30/s),
   fault_from_stride: mistake('kernel-fault', null, /Launch 3 \(gather\) faulted.*= 8.*stride holds 2000000000/s),
+};
+
+/** Recordings of the other suites that are checked without a GPU too, each with its one deliberate mistake, if any. */
+export const OTHER_RUNS: Record<string, Rule | undefined> = {
+  ...Object.fromEntries(
+    `typed graphs buffers launch_kinds launch_kinds_per_thread reload contexts dlopen reset children waiting serialized
+    cupy torch triton`
+      .split(/\s+/)
+      .map((name) => [name, undefined]),
+  ),
+  short: 'copy-out-of-range',
+  'scope--kernel': 'copy-out-of-range',
+  'scope--every': 'copy-out-of-range',
+  'scope--timings-only': 'copy-out-of-range',
+  constants: 'unordered-upload',
+  fault: 'kernel-fault',
 };
 
 export interface CheckedRun {

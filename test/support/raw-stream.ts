@@ -8,7 +8,7 @@ const FRAGMENT_BYTES = 64 * 1024;
 const Chunk = { HostRecords: 1, DeviceRecords: 2, Disconnect: 3 };
 export const RecordType = { Op: 1, Timings: 2, Region: 3, Entity: 4, Blob: 5 };
 
-export const u32 = (...values: number[]) => new Uint8Array(Uint32Array.from(values).buffer);
+export const u32 = (...values: number[]) => new Uint8Array(new Uint32Array(values).buffer);
 export const i32 = (...values: number[]) => new Uint8Array(Int32Array.from(values).buffer);
 export const f32 = (...values: number[]) => new Uint8Array(Float32Array.from(values).buffer);
 export const f64 = (...values: number[]) => new Uint8Array(Float64Array.from(values).buffer);
@@ -42,10 +42,11 @@ export interface WireMark {
 
 export class RawStream {
   readonly #parts: Uint8Array[] = [Buffer.from('SYMRAW01'), u32(WIRE_VERSION, 0), u64(0)];
+  readonly #joined: Uint8Array[] = [];
   readonly #positions = new Map<number, number>();
 
   bytes() {
-    return Buffer.concat(this.#parts);
+    return Buffer.concat([...this.#joined, ...this.#parts]);
   }
 
   /** Where the next record of a context's device ring goes. */
@@ -109,5 +110,7 @@ export class RawStream {
   #chunk(type: number, connection: number, context: number, ...parts: Uint8Array[]) {
     const records = Buffer.concat(parts);
     this.#parts.push(u32(type, connection, context, records.length, 0, 0), records);
+    // A benchmark's millions of small arrays would outweigh their bytes many times.
+    if (this.#parts.length > 4096) this.#joined.push(Buffer.concat(this.#parts.splice(0)));
   }
 }

@@ -96,7 +96,11 @@ function explainDuplicate(facts: Facts, host: Variable, device: Variable): { cau
 /** Undefined where the two look like separate variables that share a name. */
 function severityOfUpload(facts: Facts, host: Variable, device: Variable, upload: Transfer): Severity | undefined {
   const isSame = isSameDeclaration(facts, host, device);
-  const isUploadUsed = facts.firstIn(host.namers, upload.op) !== 0;
+  const isUploadUsed = facts.firstIn([...host.namers, ...host.possibleNamers], upload.op) !== 0;
+  // Code built with -G does not show its reads of constants. An upload that nothing can have read is telling enough.
+  if (device.namers.length === 0) {
+    return isUploadUsed || host.isExposed || device.writes.length > 0 ? undefined : 'warning';
+  }
   if (device.writes.length > 0) {
     // They were kept in step until now. Contexts that each use their own may be meant to part.
     const wereInStep =
@@ -114,9 +118,11 @@ function severityOfUpload(facts: Facts, host: Variable, device: Variable, upload
 
 function checkUpload(facts: Facts, report: Report, host: Variable, device: Variable): boolean {
   const since = device.writes.at(-1)?.op ?? 0;
+  const isSure = device.namers.length > 0;
+  const readers = isSure ? device.namers : device.possibleNamers;
   let tried = 0;
   for (let index = host.writes.findIndex(({ op }) => op > since); index >= 0 && tried++ < MAX_TRIED; ) {
-    const launch = facts.firstIn(device.namers, (host.writes[index] as Transfer).op, host.endOp);
+    const launch = facts.firstIn(readers, (host.writes[index] as Transfer).op, host.endOp);
     if (!launch || !facts.isKnownUpTo(device, launch)) return false;
     const first = host.writes[index] as Transfer;
     const upload = lastTransferBefore(host.writes, launch) as Transfer;
@@ -134,7 +140,7 @@ function checkUpload(facts: Facts, report: Report, host: Variable, device: Varia
       return {
         severity,
         symbol: device.symbol,
-        message: `${cause}. The upload went to the copy in ${placeOf(facts, host)}, but ${kernel} reads the one in ${placeOf(facts, device)}, ${state}.`,
+        message: `${cause}. The upload went to the copy in ${placeOf(facts, host)}, but ${kernel} ${isSure ? 'reads' : 'can read only'} the one in ${placeOf(facts, device)}, ${state}.`,
         evidence: [
           transferEvidence(facts, host, upload),
           readEvidence(facts, device, launch),
@@ -226,7 +232,7 @@ function checkFolded(facts: Facts, report: Report, variable: Variable): void {
 export function checkCopies(facts: Facts, report: Report): void {
   for (const group of namesakes(facts)) {
     const touched = group.filter(({ writes, downloads }) => writes.length + downloads.length > 0);
-    for (const device of group.filter((it) => it.namers.length > 0 && !report.causeOf(it))) {
+    for (const device of group.filter((it) => it.namers.length + it.possibleNamers.length > 0 && !report.causeOf(it))) {
       const hosts = touched.filter((it) => it !== device && it.endOp > device.loadedOp && it.loadedOp < device.endOp);
       const tried = hosts.slice(0, MAX_TRIED);
       if (!tried.some((host) => checkUpload(facts, report, host, device))) {

@@ -82,7 +82,8 @@ export function streamText({ view, run }: Facts, op: number): string {
 export function readEvidence(facts: Facts, variable: Variable, launchOp: number): Evidence {
   const value = valueText(variable, launchOp, 'before');
   const name = facts.view.catalog.nameOf(variable.id);
-  return at(facts, launchOp, `${launchText(facts, launchOp)} uses ${name}${value ? `, which holds ${value}` : ''}`);
+  const uses = facts.namedBy(launchOp).includes(variable) ? 'uses' : 'may use';
+  return at(facts, launchOp, `${launchText(facts, launchOp)} ${uses} ${name}${value ? `, which holds ${value}` : ''}`);
 }
 
 /** The first launch to use the symbol after an op, if that comes before it is next written. */

@@ -5,7 +5,7 @@ import type { OpColumns, StepColumns } from '../capture/reader.ts';
 import type { CaptureView } from '../query/capture-view.ts';
 import { getOrInsert } from '../query/column.ts';
 import { type Fault, isBehindFault } from '../query/fault.ts';
-import { firstAfter, isHole, type Lane, lastBefore } from '../query/lanes.ts';
+import { firstAfter, hasFlag, isHole, type Lane, lastBefore } from '../query/lanes.ts';
 import type { Run } from '../query/run.ts';
 import type { ModuleRecord } from '../query/source.ts';
 import type { TypeBook } from '../query/type-book.ts';
@@ -31,6 +31,8 @@ export class Facts {
   readonly run: Run;
   readonly standIns: StandInIndex;
   readonly variables: Variable[] = [];
+  /** Work whose code is not known: kernels without a module, and graphs with nodes that cannot be listed. */
+  readonly opaqueLanes: Lane[];
   readonly #byId = new Map<number, Variable>();
   readonly #namedByKernel = new Map<number, Variable[]>();
   readonly #launchLanes = new Map<number, Lane[]>();
@@ -66,6 +68,11 @@ export class Facts {
     this.run = view.run;
     this.standIns = new StandInIndex(view);
     this.#holes = view.run.ops.lanes.all.filter((lane) => isHole(lane) && lane.ops.length > 0);
+    this.opaqueLanes = view.run.ops.lanes.all.filter((lane) =>
+      lane.kind === OpKind.Launch
+        ? !view.run.reader.entity('kernel', lane.subject)?.module
+        : lane.kind === OpKind.GraphLaunch && hasFlag(lane, OpFlag.Unobserved),
+    );
     this.#faults = view.faults().filter((fault) => fault.failure);
     for (const lane of view.run.ops.lanes.all.filter(({ kind }) => kind === OpKind.Launch)) {
       getOrInsert(this.#launchLanes, lane.process, () => []).push(lane);

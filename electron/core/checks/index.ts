@@ -1,10 +1,11 @@
 // Runs the rules over a capture or a binary.
-import type { Findings } from '../../api/index.ts';
+import type { Finding, Findings } from '../../api/index.ts';
 import { MissingDataError } from '../capture/reader.ts';
 import { CaptureView } from '../query/capture-view.ts';
 import type { Source } from '../query/source.ts';
-import type { TypeBook } from '../query/type-book.ts';
+import { attempt, type TypeBook } from '../query/type-book.ts';
 import { counted } from '../query/wording.ts';
+import { leafAtOffset, select } from '../types/index.ts';
 import { checkBinary } from './binary.ts';
 import { checkCopies } from './copies.ts';
 import { Facts } from './facts.ts';
@@ -52,6 +53,12 @@ function noteLimits({ run, variables, sawStart }: Facts, { limits }: Report): vo
   if (run.ops.firstOp > 1 || run.ops.gaps.length > 0) limits.add('Part of the run is missing, and was not checked.');
 }
 
+function elementOf(facts: Facts, { symbolId, path }: Finding): number | null {
+  const type = facts.variable(symbolId)?.type;
+  const leaf = type && path !== '' ? attempt(() => leafAtOffset(type, select(type, path).offsetBytes)) : undefined;
+  return leaf?.index ?? null;
+}
+
 export async function findFindings(source: Source, types: TypeBook): Promise<Findings> {
   const report = new Report(source.catalog);
   if (!(source instanceof CaptureView)) {
@@ -68,5 +75,6 @@ export async function findFindings(source: Source, types: TypeBook): Promise<Fin
       report.limits.add(`Some checks stopped early. ${error.message}`);
     }
   }
-  return report.finish();
+  const { findings, limits } = report.finish();
+  return { findings: findings.map((finding) => ({ ...finding, element: elementOf(facts, finding) })), limits };
 }

@@ -59,6 +59,19 @@ function mayHold({ after, offset, length, pageOffset }: Change, onlyNan: boolean
   return false;
 }
 
+/** One random word in 256 reads as a NaN, but arithmetic makes only these few. A double's are its high halves. */
+const USUAL_BITS: ReadonlySet<number> = new Set([0x7fff_ffff, 0x7fc0_0000, 0x7f80_0000, 0x7ff8_0000, 0x7ff0_0000]);
+
+function holdsUsualBits({ after, offset, length, pageOffset }: Change): boolean {
+  const words = new DataView(after.buffer, after.byteOffset, after.length);
+  const start = offset - pageOffset;
+  for (let at = start - (start % 4); at < start + length && at + 4 <= after.length; at += 4) {
+    const word = words.getUint32(at, true);
+    if (word !== 0xffff_ffff && USUAL_BITS.has(word & 0x7fff_ffff)) return true;
+  }
+  return false;
+}
+
 /** The largest integer has the bits of a NaN, so what the symbol held before must itself look like floats. */
 function guessFloats({ sizeBytes }: Variable, before: Uint8Array): DataType | undefined {
   const sample = before.subarray(0, GUESSED_BYTES);
@@ -87,6 +100,7 @@ function findOnsets(facts: Facts, variable: Variable): Onset[] {
     // Pages take turns, so in a larger symbol an earlier step may still come.
     if (step > nanStep) return variable.sizeBytes <= after.length;
     if (isQuick && !mayHold(change, step > infinityStep)) return false;
+    if (!variable.type && !holdsUsualBits(change)) return false;
     type ??= guessFloats(variable, before);
     if (!type) return ++guesses > MAX_GUESSES;
     const start = Math.max(0, offset - pageOffset - 7);

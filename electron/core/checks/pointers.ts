@@ -153,6 +153,13 @@ class PointerCheck {
     const launch = facts.firstIn(variable.namers, Math.max(freedOp, held.fromOp), held.untilOp);
     if (!launch || (!variable.type && held.address !== start)) return;
     if (this.#wasRenewed(held, freedOp, launch)) return;
+    // The end of one buffer can be the start of its neighbour.
+    const previous = held.address === start && facts.run.allocations.latestAt(variable.process, start - 1, launch);
+    const isEnd =
+      previous &&
+      (facts.run.ops.endOf.get(previous.id) ?? Infinity) > launch &&
+      this.#holdsStart(previous.address, launch);
+    if (isEnd) return;
     const faults = facts.faultIn(variable.namers, freedOp, held.untilOp) !== undefined;
     this.#add('freed-pointer', held, launch, (place) => ({
       severity: faults ? 'error' : 'warning',
@@ -160,6 +167,11 @@ class PointerCheck {
       evidence: [at(facts, freedOp, 'the memory is freed')],
       fix: 'Upload the new pointer after allocating again, or free the memory after its last use.',
     }));
+  }
+
+  #holdsStart(address: number, launch: number): boolean {
+    const bytes = this.#variable.bytesAt(launch, 'before') ?? new Uint8Array();
+    return pointerOffsets(this.#variable).some((offset) => addressAt(bytes, offset) === address);
   }
 
   /** A new allocation can have the same address, and storing that again changes no byte. */

@@ -83,6 +83,7 @@ export class Report {
       symbolId: record?.id ?? null,
       qualifiedName: record ? this.#catalog.nameOf(record.id) : null,
       path,
+      element: null,
       message,
       launch: moment?.launch ?? null,
       op: moment?.op ?? null,

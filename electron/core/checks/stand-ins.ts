@@ -12,7 +12,7 @@ import { copyEnds, type Facts } from './facts.ts';
 import { callName, type Failed, failedText } from './failure.ts';
 import { type Draft, declaration, type Report } from './report.ts';
 import type { StandIn } from './stand-in-index.ts';
-import { differ, type Variable } from './variable.ts';
+import { overlaps, type Variable } from './variable.ts';
 
 function copyDraft({ symbol }: StandIn, call: string, isDestination: boolean, evidence: Draft['evidence']): Draft {
   const { name } = symbol;
@@ -140,9 +140,17 @@ function reportAssignment(facts: Facts, report: Report, variable: Variable, seen
   const next = facts.firstIn(variable.namers, seenOp);
   const launch = next || facts.lastIn(variable.namers, seenOp + 1);
   const range = { offsetBytes: seen.offsetBytes, sizeBytes: bytes.length };
-  const device = variable.bytesAt(launch || Math.min(seenOp, variable.endOp), 'before', range);
-  const first = bytes.findIndex((byte, index) => byte !== initial[index] && byte !== device?.[index]);
-  if (first < 0 || (device && !differ(device, bytes))) return;
+  // A program may keep the stand-in as the host's own copy, and upload the same values a little earlier or later.
+  const onDevice = [launch && variable.bytesAt(launch, 'before', range), variable.bytesAt(seenOp, 'after', range)];
+  const isRelocated = (offset: number): boolean =>
+    (variable.inCode?.pointers ?? []).some((it) => overlaps(it, { offsetBytes: offset, sizeBytes: 1 }));
+  const firstUnlike = (device: Uint8Array | 0 | undefined): number =>
+    bytes.findIndex(
+      (byte, index) =>
+        byte !== initial[index] && (!device || byte !== device[index]) && !isRelocated(seen.offsetBytes + index),
+    );
+  const [first = -1, ...others] = onDevice.map(firstUnlike);
+  if (first < 0 || others.includes(-1)) return;
 
   const leaf = variable.type && leafAtOffset(variable.type, seen.offsetBytes + first);
   const start = (leaf?.offsetBytes ?? 0) - seen.offsetBytes;

@@ -108,7 +108,8 @@ export class Variable {
 
   /** Every launch that could have read it. */
   get possibleReaders(): Lane[] {
-    return this.isExposed ? this.#facts.launchLanes(this.process) : [...this.namers, ...this.possibleNamers];
+    const launches = this.isExposed ? this.#facts.launchLanes(this.process) : [...this.namers, ...this.possibleNamers];
+    return [...launches, ...this.#facts.opaqueLanes.filter(({ context }) => context === this.region.context)];
   }
 
   /** Whether any kernel of its module names it or might, launched or not. */

@@ -1,0 +1,11 @@
+import { openDocument } from '../../../electron/core/query/index.ts';
+
+export async function check(path: string, declarations = '') {
+  const document = await openDocument(path, { isBeingWritten: () => false });
+  try {
+    await document.setTypeChoices({ declarations, types: {} });
+    return await document.findings();
+  } finally {
+    await document.close();
+  }
+}
