@@ -1,80 +1,78 @@
 // What the window asks of a capture, under synthetic load: no GPU is involved.
 //   node --import tsx test/bench/queries.ts [LAUNCHES]
+// Each capture is measured in a process of its own, by query-figures.ts. Ten times LAUNCHES shows how the costs grow.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openDocument } from '../../electron/core/query/index.ts';
 import { syntheticProgram } from '../support/replay.ts';
+import type { Figures } from './query-figures.ts';
 
 const MIB = 2 ** 20;
-const SAMPLES = 100;
-const TARGET_FIRST_VIEW_MS = 1000;
-const TARGET_VALUE_MS = 50;
+const TARGETS_MS = { 'first view': 1000, 'value p95': 50, 'pan and zoom p95': 16 };
+const TARGET_PEAK_MB = 1000;
+/** Tenfold, with room for the noise of a measurement. */
+const TARGET_GROWTH = 12;
 
 const folder = mkdtempSync(join(tmpdir(), 'symscope-bench-'));
 const output = join(folder, 'bench.symcap');
 
-function record(options: Record<string, number>) {
+function runScript(name: string, ...args: string[]) {
+  const script = join(import.meta.dirname, name);
+  return execFileSync(process.execPath, ['--import', 'tsx', script, ...args], { encoding: 'utf8' });
+}
+
+function measure(symbol: string, element: string, options: Record<string, number>): Figures {
   const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  const script = join(import.meta.dirname, '../support/record-once.ts');
-  execFileSync(process.execPath, ['--import', 'tsx', script, output, syntheticProgram(), ...args]);
+  runScript('../support/record-once.ts', output, syntheticProgram(), ...args);
+  return JSON.parse(runScript('query-figures.ts', output, symbol, element));
 }
 
-async function timeMs(work: () => Promise<unknown>) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
+function missedTargets({ times, viewingPeakMb }: Figures) {
+  const slow = Object.entries(TARGETS_MS).filter(
+    ([name, ms]) => (times[name]?.wallMs ?? Number.POSITIVE_INFINITY) > ms,
+  );
+  return [...slow.map(([name]) => name), ...(viewingPeakMb > TARGET_PEAK_MB ? ['memory'] : [])];
 }
 
-async function measure(symbol: string) {
-  const started = performance.now();
-  const document = await openDocument(output);
-  const { launches } = (await document.summary()).counts;
-  await document.modules();
-  await document.launches({ offset: 0, count: 50 });
-  const firstViewMs = performance.now() - started;
+/** By CPU time, which other work on the machine disturbs less. */
+function missedGrowth(small: Figures, large: Figures) {
+  const slow = Object.entries(small.times).filter(
+    ([name, { cpuMs }]) => (large.times[name]?.cpuMs ?? 0) > cpuMs * TARGET_GROWTH,
+  );
+  return [...slow.map(([name]) => name), ...(large.peakMb > small.peakMb * TARGET_GROWTH ? ['memory'] : [])];
+}
 
-  const subject = await document.resolve({ expression: symbol });
-  const p95Ms = async (work: (launch: number) => Promise<unknown>) => {
-    const samples = [];
-    for (let sample = 0; sample < SAMPLES; sample++)
-      samples.push(await timeMs(() => work(1 + ((sample * 2654435761) % launches))));
-    return samples.sort((a, b) => a - b)[Math.floor(SAMPLES * 0.95) - 1] ?? 0;
-  };
-  const figures = {
-    'first view': firstViewMs,
-    'value p95': await p95Ms(async (launch) => {
-      await document.value({ subject, at: { launch } });
-      await document.valueRows({ subject, at: { launch }, offset: 0, count: 50 });
-    }),
-    'list p95': await p95Ms((launch) => document.launches({ offset: launch - 1, count: 50 })),
-    'timing chart': await timeMs(() => document.timings({ buckets: 1000 })),
-    'chart again': await timeMs(() => document.timings({ buckets: 1000 })),
-    'filter by change': await timeMs(() =>
-      document.launches({ offset: 0, count: 50, filter: { changed: subject.id } }),
-    ),
-    'heat map': await timeMs(() =>
-      document.valueGrid({ subject, at: { launch: launches }, maxRows: 256, maxColumns: 256 }),
-    ),
-  };
-  await document.close();
-  if (figures['first view'] > TARGET_FIRST_VIEW_MS || figures['value p95'] > TARGET_VALUE_MS) process.exitCode = 1;
-  const rounded = Object.entries(figures).map(([name, ms]) => [name, Math.round(ms * 10) / 10]);
-  return { ...Object.fromEntries(rounded), 'peak MB so far': Math.round(process.resourceUsage().maxRSS / 1000) };
+function column({ times, viewingPeakMb, peakMb, load }: Figures): Record<string, string | number> {
+  const cells = Object.entries(times).map(([name, it]) => [name, `${it.wallMs.toFixed(1)} (${it.cpuMs.toFixed(1)})`]);
+  return { ...Object.fromEntries(cells), 'peak MB, viewing': viewingPeakMb, 'peak MB': peakMb, 'load average': load };
 }
 
 try {
   const launches = Number(process.argv[2] ?? 1_000_000);
-  record({ launches });
-  const manyLaunches = await measure('counter');
-  record({ launches: 300, 'grid-bytes': 256 * MIB, 'change-bytes': MIB });
-  const largeSymbol = await measure('grid');
-  console.log(`Synthetic load, in ms. ${availableParallelism()} cores, load average ${loadavg()[0]?.toFixed(1)}.`);
-  console.table({ [`${launches} launches`]: manyLaunches, '256 MiB, 1 MiB a launch': largeSymbol });
+  const many = measure('counter', 'counter', { launches });
+  const large = measure('grid', 'grid[12345]', { launches: 300, 'grid-bytes': 256 * MIB, 'change-bytes': MIB });
+  const tenfold = measure('counter', 'counter', { launches: 10 * launches });
+  const columns = Object.entries({
+    [`${launches} launches`]: many,
+    [`${10 * launches} launches`]: tenfold,
+    '256 MiB, 1 MiB a launch': large,
+  });
   console.log(
-    `Targets: first view ${TARGET_FIRST_VIEW_MS} ms, value ${TARGET_VALUE_MS} ms: ${process.exitCode ? 'missed' : 'met'}.`,
+    `Synthetic load. Wall ms (CPU ms). ${availableParallelism()} cores, load average ${loadavg()[0]?.toFixed(1)}.`,
   );
+  const rows = Object.keys(column(many)).map((name) => [
+    name,
+    Object.fromEntries(columns.map(([title, figures]) => [title, column(figures)[name]])),
+  ]);
+  console.table(Object.fromEntries(rows));
+  const missed = [
+    ...missedTargets(many).map((name) => `${name} with many launches`),
+    ...missedTargets(large).map((name) => `${name} with a large symbol`),
+    ...missedGrowth(many, tenfold).map((name) => `growth of ${name}`),
+  ];
+  console.log(missed.length === 0 ? 'All targets are met.' : `Missed: ${missed.join(', ')}.`);
+  process.exitCode = missed.length === 0 ? 0 : 1;
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -16,7 +16,8 @@ import {
   poolProfiles,
   sampleProfile,
 } from '../../core/profile/kernel-profile.ts';
-import { timeRangeOf } from '../../core/profile/launch-times.ts';
+import { rangeLaunches } from '../../core/profile/range-launches.ts';
+import { requireLaunches } from '../../core/query/launch-range.ts';
 import { shortcomings, withDocument } from '../documents.ts';
 import { examples, type JsonOption, jsonOption, type LaunchRange, launchRange, positiveNumber } from '../options.ts';
 import { tell, write, writeJson, writeLines } from '../output.ts';
@@ -86,7 +87,7 @@ function measure(member: JobMember, { launches }: Options, isAlone: boolean): Pr
     const analysis = new Analysis(document);
     const [view, times] = [document.capture, analysis.times];
     const span = launches && { firstLaunch: launches.first, lastLaunch: launches.last };
-    const range = span && { ...timeRangeOf(view, times, span), ...span };
+    const range = (span && rangeLaunches(times, requireLaunches(view, span))) ?? undefined;
     const kernels = [...launchesByKernel(view, times, range)];
     return {
       member,

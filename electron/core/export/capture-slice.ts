@@ -73,13 +73,17 @@ class Slicer {
   }
 
   #entities(payload: Uint8Array): NewBlock {
+    const { firstOp, lastOp, opening } = this.#plan;
+    // The opening takes the numbers of dropped ops, and must come after whatever arrived among those.
+    const early = opening ? Math.max(0, firstOp - opening.ops.length - 2) : firstOp;
     const kept: Uint8Array[] = [];
     for (const cursor = new Cursor(payload); !cursor.done; ) {
       const [connection, opBefore] = [cursor.varint(), cursor.varint()];
       const json = cursor.bytes(cursor.varint());
       const entity = parseEntity(Buffer.from(json).toString());
       if (entity?.t === 'process') this.#connections.set(entity.id, connection);
-      if (opBefore <= this.#plan.lastOp) kept.push(...entityBytes(connection, opBefore, json));
+      if (opBefore <= lastOp)
+        kept.push(...entityBytes(connection, opBefore < firstOp ? Math.min(opBefore, early) : opBefore, json));
     }
     return { type: BlockType.Entities, summary: NOTHING, payload: Buffer.concat(kept) };
   }

@@ -2,8 +2,8 @@
 
 import type { Analysis } from '../analysis.ts';
 import { OP_DETAIL_WORDS, OpKind } from '../capture/ops.ts';
-import { timeRangeOf } from '../profile/launch-times.ts';
 import { gpuLabel, processLabel } from '../profile/places.ts';
+import { rangeLaunches } from '../profile/range-launches.ts';
 import { getOrInsert } from '../query/column.ts';
 import type { Lane } from '../query/lanes.ts';
 import { type LaunchRange, requireLaunches } from '../query/launch-range.ts';
@@ -69,7 +69,7 @@ function* traceEvents(analysis: Analysis, range: LaunchRange, to: Destination): 
   const window =
     range.firstLaunch === undefined && range.lastLaunch === undefined
       ? undefined
-      : timeRangeOf(analysis.document.capture, times, range);
+      : rangeLaunches(times, requireLaunches(analysis.document.capture, range));
   const total = lanes.reduce((sum, { lane }) => sum + lane.itemCount, 0);
   // Process and thread ids are made up, since ranks on different hosts can share theirs.
   const pids = new Map<number, number>();

@@ -28,9 +28,12 @@ test('keeps its commands and flags', () => {
     events: '--json',
     buffers: '--json',
     show: '--launch --before --after --as --types --changed --limit --json',
+    history: '--last --find --as --types --json',
+    stats: '--launches --limit --json',
+    diff: '--absolute --relative --ulps --ignore --strict --types --json',
     banks: '--launch --module --kernel --types --json',
     references: '--symbol --module --json',
-    export: '--output --format --symbol --launch --before --after --as --types --force',
+    export: '--output --format --symbol --launch --before --after --as --types --history --timings --launches --force',
     open: '',
   });
 });

@@ -2,36 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openDocument } from '../../../electron/core/query/index.ts';
 import { scratchFolder } from '../../support/scratch.ts';
-import { type Call, type Name, SYMBOLS, simulate } from './simulated-gpu.ts';
+import { dice, OPTIONS, programs, soundCalls, TIME_LIMIT_MS, troubledCalls } from './random-programs.ts';
+import { SYMBOLS, simulate } from './simulated-gpu.ts';
 import { seen } from './support.ts';
-
-const RUNS = Number(process.env.SYMSCOPE_PROPERTY_RUNS ?? 60);
-const OPTIONS = { numRuns: RUNS, seed: Number(process.env.SYMSCOPE_PROPERTY_SEED ?? 1) };
-const TIME_LIMIT_MS = 30_000 + RUNS * 500;
-
-const stream = fc.nat(3);
-const writes = fc.subarray<Name>(['a', 'b']);
-const is = <const Text>(text: Text) => fc.constant(text);
-const launch = (trouble: fc.Arbitrary<'none' | 'lostChanges' | 'lostMark'>) =>
-  fc.record({ call: is('launch'), stream, writes, chains: fc.boolean(), trouble });
-const upload = (isSeen: boolean) =>
-  fc.record({ call: is('upload'), stream, to: fc.constantFrom(...SYMBOLS), waits: fc.boolean(), isSeen: is(isSeen) });
-const soundCalls: fc.Arbitrary<Call>[] = [
-  launch(is('none')),
-  launch(is('none')),
-  upload(true),
-  fc.record({ call: is('reader'), stream }),
-  fc.record({ call: fc.constantFrom('record', 'wait'), stream, event: fc.nat(1) }),
-  fc.record({ call: is('syncStream'), stream }),
-  is({ call: 'syncContext' }),
-];
-const troubledCalls: fc.Arbitrary<Call>[] = [
-  launch(fc.constantFrom('lostChanges', 'lostMark')),
-  upload(false),
-  fc.record({ call: is('filtered'), stream, writes }),
-];
-const programs = (calls: fc.Arbitrary<Call>[]) => fc.array(fc.oneof(...calls), { maxLength: 24, size: 'max' });
-const dice = fc.array(fc.noBias(fc.nat(59)), { minLength: 1, maxLength: 80, size: 'max' });
 
 /** Every value of the run, beside the truth. */
 async function compare(run: ReturnType<typeof simulate>, folder: string) {

@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { align } from '../../../electron/core/compare/align.ts';
+import { Pace } from '../../../electron/core/pace.ts';
+
+const aligned = (a: number[], b: number[]) => align(Uint32Array.from(a), Uint32Array.from(b), new Pace());
+const loop = (length: number) => Array.from({ length }, (_, at) => at % 3);
+
+function unmatched(length: number, matched: Uint32Array) {
+  const isMatched = new Uint8Array(length);
+  for (const at of matched) isMatched[at] = 1;
+  return [...isMatched.keys()].filter((at) => !isMatched[at]);
+}
+
+function longestCommon(a: number[], b: number[]) {
+  let row = Array<number>(b.length + 1).fill(0);
+  for (const token of a) {
+    const next = [0];
+    for (const [at, other] of b.entries())
+      next.push(token === other ? (row[at] ?? 0) + 1 : Math.max(row[at + 1] ?? 0, next[at] ?? 0));
+    row = next;
+  }
+  return row.at(-1);
+}
+
+test('matches as many launches as can be matched', async () => {
+  const tokens = fc.array(fc.nat(4), { maxLength: 40, size: 'max' });
+  const property = fc.asyncProperty(tokens, tokens, async (a, b) => {
+    const matched = await aligned(a, b);
+    expect(matched.a.length).toBe(longestCommon(a, b));
+    expect([...matched.a].map((at) => a[at])).toEqual([...matched.b].map((at) => b[at]));
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test('extra iterations of a loop are the last ones, also after a missing launch', async () => {
+  const b = loop(36).filter((_, at) => at !== 4);
+  const matched = await aligned(loop(30), b);
+  expect(matched.a.length).toBeGreaterThanOrEqual(29);
+  expect(unmatched(30, matched.a)).toEqual([4]);
+  expect(unmatched(b.length, matched.b)).toEqual([29, 30, 31, 32, 33, 34]);
+});
+
+test('finds the few missing launches among a million', async () => {
+  const missing = [7, 500_000, 999_001];
+  const a = loop(1_000_000);
+  const matched = await aligned(
+    a,
+    a.filter((_, at) => !missing.includes(at)),
+  );
+  expect(unmatched(a.length, matched.a)).toEqual(missing);
+});
+
+test('copes with a million launches that differ all along', async () => {
+  const a = loop(1_000_000);
+  const b = a.filter((_, at) => at % 50 !== 1);
+  const matched = await aligned(a, b);
+  expect(matched.b.length).toBe(b.length);
+  expect(unmatched(a.length, matched.a).every((at) => at % 50 === 1)).toBe(true);
+});
