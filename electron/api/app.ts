@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import type { DocumentSummary } from './summary.ts';
 import { type JobState, type TaskResponses, type TaskState, taskRequests } from './tasks.ts';
-import { momentSchema, sideSchema, subjectSchema } from './values.ts';
 
 const MAX_TEXT_LENGTH = 131_072;
 const text = z
@@ -81,15 +80,6 @@ export const appRequests = {
   setTheme: z.strictObject({ theme: themeSchema }),
   setLayouts: z.strictObject({ layouts: layoutsSchema }),
   clearRecent: z.strictObject({}),
-  exportValue: z.strictObject({
-    document: z.number().int(),
-    subject: subjectSchema,
-    at: momentSchema.optional(),
-    side: sideSchema,
-    format: z.enum(['raw', 'npy']),
-    outputPath: path,
-    overwrite: z.boolean(),
-  }),
 };
 
 export interface AppResponses extends TaskResponses {
@@ -103,7 +93,6 @@ export interface AppResponses extends TaskResponses {
   setTheme: null;
   setLayouts: null;
   clearRecent: null;
-  exportValue: { sizeBytes: number; notes: string[] };
 }
 
 export type AppMethod = keyof typeof appRequests;

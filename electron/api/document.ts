@@ -3,9 +3,11 @@
 import { z } from 'zod';
 import { type AnalysisResponses, analysisRequests } from './analysis.ts';
 import type { Banks } from './banks.ts';
+import type { Findings } from './findings.ts';
 import type { EventRow, LaunchDetails, LaunchEvents, LaunchRow, TimingSeries } from './launches.ts';
 import type { DocumentSummary } from './summary.ts';
 import type { BufferInfo, KernelInfo, ModuleInfo, Page, References, TypeChoices } from './symbols.ts';
+import { type ValueElement, type ValueNode, valueTreeRequests } from './value-tree.ts';
 import type { ChangeLocation, Subject, ValueBytes, ValueGrid, ValueInfo, ValueLine, ValueRows } from './values.ts';
 import { momentSchema, subjectSchema } from './values.ts';
 
@@ -35,6 +37,7 @@ const filter = launchFilterSchema.optional();
 
 export const documentRequests = {
   ...analysisRequests,
+  ...valueTreeRequests,
   summary: z.strictObject({}),
   modules: z.strictObject({ includeHidden: z.boolean().optional() }),
   buffers: z.strictObject(rowWindow),
@@ -72,6 +75,8 @@ export const documentRequests = {
     launch: natural.optional(),
     ...rowWindow,
   }),
+  /** A growing capture is checked anew each time that it has grown. */
+  findings: z.strictObject({}),
   typeChoices: z.strictObject({}),
   /** The statements of the pasted declarations that could not be read, each with its line and column. */
   declarationProblems: z.strictObject({}),
@@ -98,12 +103,16 @@ export interface DocumentResponses extends AnalysisResponses {
   resolve: Subject;
   value: ValueInfo;
   valueRows: ValueRows;
+  valueTree: Page<ValueNode>;
+  valueTreeOffset: { offset: number; toggled: string[] };
+  valueElement: ValueElement;
   valueBytes: ValueBytes;
   valueLine: ValueLine;
   valueGrid: ValueGrid;
   findChange: ChangeLocation | null;
   banks: Banks;
   references: References;
+  findings: Findings;
   typeChoices: TypeChoices;
   declarationProblems: string[];
   setType: TypeChoices;

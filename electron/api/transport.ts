@@ -23,7 +23,8 @@ export type HostEvent =
   | { type: 'error'; message: string };
 
 export interface Transport {
-  request(envelope: Envelope): Promise<Reply>;
+  /** A reply may come as JSON text, which crosses processes many times faster than objects do. */
+  request(envelope: Envelope): Promise<Reply | string>;
   /** Returns the function that ends the subscription. */
   subscribe(listener: (event: HostEvent) => void): () => void;
   /** Where a dropped file is on the host; empty when it is not there. */

@@ -65,11 +65,21 @@ export function failureOf(error: unknown): Extract<Reply, { ok: false }> {
   };
 }
 
-/** Never rejects. */
-export async function answer(services: Services, message: unknown): Promise<Reply> {
+async function settle(work: () => Promise<unknown>): Promise<Reply> {
   try {
-    return { ok: true, value: await route(services, message) };
+    return { ok: true, value: await work() };
   } catch (error) {
     return failureOf(error);
   }
+}
+
+/** Never rejects. */
+export function answer(services: Services, message: unknown): Promise<Reply> {
+  return settle(() => route(services, message));
+}
+
+/** For a desktop whose host is on another thread. Undefined for a message that is the host's to answer. */
+export function answerIfDesktop(desktop: DesktopApi, message: unknown): Promise<Reply> | undefined {
+  const envelope = envelopeSchema.safeParse(message).data;
+  return envelope?.scope === 'desktop' ? settle(() => invoke(desktopRequests, desktop, envelope)) : undefined;
 }

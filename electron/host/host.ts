@@ -14,7 +14,6 @@ import type {
 import { compareRuns } from '../core/compare/compare.ts';
 import { jobMembers, samePlace } from '../core/compare/job.ts';
 import { exportContent } from '../core/export/export-content.ts';
-import { exportValues } from '../core/export/index.ts';
 import { findFirst } from '../core/history/find-first.ts';
 import { gpuProblem } from '../core/platform/cuda.ts';
 import { agentProblem } from '../core/platform/injection.ts';
@@ -205,21 +204,6 @@ export class Host implements AppApi {
 
   clearRecent(): Promise<null> {
     return this.#store(() => ({ recentFiles: [], recentRuns: [] }));
-  }
-
-  async exportValue({
-    document,
-    subject,
-    at,
-    side,
-    format,
-    outputPath,
-    overwrite,
-  }: AppRequest<'exportValue'>): Promise<AppResponses['exportValue']> {
-    const item = await this.#requireViewed(document).document.exportItem({ subject, at, side });
-    const { sizeBytes, notes } = await exportValues({ format, outputPath, overwrite, items: [item] });
-    const caveat = item.certainty.level === 'overlapped' ? [`The value is overlapped. ${item.certainty.reason}`] : [];
-    return { sizeBytes, notes: [...caveat, ...notes] };
   }
 
   /** Closes the capture properly. A program that is still running carries on. */

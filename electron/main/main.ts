@@ -1,36 +1,32 @@
-// Electron's entry point: one window, joined to one host by IPC.
+// Electron's entry point: one window, joined by IPC to one host on a thread of its own.
 import { join } from 'node:path';
 import { app, type BrowserWindow, dialog, ipcMain, Menu, nativeTheme } from 'electron';
 import { version } from '../../package.json';
 import { EVENT_CHANNEL, type HostEvent, REQUEST_CHANNEL, type Reply } from '../api/index.ts';
 import { configFolder } from '../core/platform/paths.ts';
-import { answer, failureOf, type Services } from '../host/gateway.ts';
-import { Host } from '../host/host.ts';
+import { answerIfDesktop, failureOf } from '../host/gateway.ts';
 import { desktopServices } from './desktop-services.ts';
+import { HostThread } from './host-thread.ts';
 import { createWindow, isFromRenderer, loadRenderer, registerScheme } from './window.ts';
 
 /** A renderer that dies sooner than this after loading would only do so again. */
 const LEAST_RENDERER_LIFE_MS = 5000;
 
-function pathOnCommandLine(): string | undefined {
+function pathsOnCommandLine(): string[] {
   const words = process.argv.slice(1).filter((word) => !word.startsWith('-'));
   // Outside a package, the first word names the app itself.
-  return words[process.defaultApp ? 1 : 0];
+  return words.slice(process.defaultApp ? 1 : 0);
 }
 
-function connect(window: BrowserWindow, host: Host): void {
+function connect(window: BrowserWindow, host: HostThread): void {
   function send(event: HostEvent): void {
     if (event.type === 'state') nativeTheme.themeSource = event.state.settings.theme;
     if (!window.isDestroyed() && !window.webContents.isCrashed()) window.webContents.send(EVENT_CHANNEL, event);
   }
-  const services: Services = {
-    app: host,
-    document: (id) => host.document(id),
-    desktop: desktopServices(window, (command) => send({ type: 'command', command })),
-  };
-  host.subscribe(send);
-  ipcMain.handle(REQUEST_CHANNEL, async (event, message: unknown): Promise<Reply> => {
-    if (isFromRenderer(event, window)) return answer(services, message);
+  const desktop = desktopServices(window, (command) => send({ type: 'command', command }));
+  host.onEvent = send;
+  ipcMain.handle(REQUEST_CHANNEL, async (event, message: unknown): Promise<Reply | string> => {
+    if (isFromRenderer(event, window)) return answerIfDesktop(desktop, message) ?? host.request(message);
     return { ok: false, kind: 'internal', message: 'The request did not come from Symscope’s window.' };
   });
 }
@@ -49,7 +45,7 @@ function reloadAfterCrash(window: BrowserWindow): void {
   });
 }
 
-function quitAfterHost(host: Host): void {
+function quitAfterHost(host: HostThread): void {
   app.once('will-quit', (event) => {
     event.preventDefault();
     host
@@ -60,18 +56,16 @@ function quitAfterHost(host: Host): void {
 }
 
 async function start(): Promise<void> {
-  const host = await Host.create({
+  const host = new HostThread({
     configFolder: configFolder(),
     capturesFolder: join(app.getPath('documents'), 'Symscope'),
+    paths: pathsOnCommandLine(),
   });
-  nativeTheme.themeSource = host.settings.theme;
+  nativeTheme.themeSource = await host.started;
   const window = createWindow(nativeTheme.shouldUseDarkColors);
   connect(window, host);
   reloadAfterCrash(window);
   quitAfterHost(host);
-
-  const path = pathOnCommandLine();
-  if (path) await host.open({ path }).catch((error: unknown) => host.report(failureOf(error).message));
   await loadRenderer(window);
 }
 

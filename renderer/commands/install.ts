@@ -9,7 +9,7 @@ import { commands, isCommandId, isEnabled, runCommand, watchCommands } from './r
 const commandIds = Object.keys(commands).filter(isCommandId);
 
 function shortcutToKeyBinding(shortcut: string): string {
-  return shortcut.replace('Ctrl', '$mod').replace(/(Up|Down|Left|Right)$/, 'Arrow$1');
+  return shortcut.replace('Ctrl', '$mod').replace(/\b(Up|Down|Left|Right)$/, 'Arrow$1');
 }
 
 function menuEntries(): MenuEntry[] {
@@ -32,7 +32,8 @@ export function installCommands(): void {
   tinykeys(window, bindings);
 
   transport.subscribe((event) => {
-    if (event.type === 'command' && isCommandId(event.command)) runCommand(event.command);
+    if (event.type === 'command' && isCommandId(event.command) && !useSelection.getState().dialog)
+      runCommand(event.command);
   });
 
   let sent = '';

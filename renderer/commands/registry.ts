@@ -1,26 +1,29 @@
 // Every command, once. Menus, shortcuts and buttons all come from this list.
-import type { MenuEntry, Side, Theme } from '../../electron/api/index.ts';
+import type { Theme } from '../../electron/api/index.ts';
+import { pickAndCompare } from '../compare/comparison.ts';
+import { findFirst } from '../history/search.ts';
 import { callApp } from '../host/client.ts';
-import { exportShown, openExample, pickAndOpen, runAgain } from '../state/actions.ts';
+import { copyValue } from '../inspector/copy-value.ts';
+import { openExample, pickAndOpen, switchRank } from '../state/actions.ts';
 import { isRunning, useApp } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { launchCount, stepChange, stepLaunch } from '../state/navigation.ts';
-import { followLaunch, goBack, select, useSelection, type ValueView } from '../state/selection.ts';
-
-export interface Command extends Pick<MenuEntry, 'label' | 'menu' | 'group' | 'shortcut'> {
-  enabled?: () => boolean;
-  checked?: () => boolean;
-  run: () => unknown;
-}
+import { togglePlayback } from '../state/playback.ts';
+import { clearRange, markRangeEnd } from '../state/range.ts';
+import { goBack, type LaunchRange, select, useSelection, type ValueView } from '../state/selection.ts';
+import type { Command } from './command.ts';
+import { focusNextPane, focusPanel } from './focus.ts';
+import { runCommands } from './run-commands.ts';
 
 const app = useApp.getState;
 const selection = useSelection.getState;
-const running = (): boolean => isRunning(app());
-const idle = (): boolean => !running();
+const idle = (): boolean => !isRunning(app());
 const hasDocument = (): boolean => app().document !== null;
 const hasLaunches = (): boolean => launchCount() > 0;
 const hasSubject = (): boolean => selection().subject !== null;
-const hasHistory = (): boolean => hasSubject() && app().document?.summary.kind === 'capture';
+const isCapture = (): boolean => app().document?.summary.kind === 'capture';
+const hasHistory = (): boolean => hasSubject() && isCapture();
+const showsValue = (): boolean => hasSubject() && selection().mainPanel === 'value';
 
 function focus(elementId: string): void {
   const element = document.getElementById(elementId);
@@ -43,19 +46,28 @@ function viewCommand(label: string, shortcut: string, view: ValueView): Command 
   };
 }
 
-function exportCommand(side: Side, format: 'raw' | 'npy', shortcut?: string): Command {
-  const label = `Export value ${side} as ${format === 'raw' ? 'raw bytes' : 'npy'}…`;
-  return { label, menu: 'File', group: 'export', shortcut, enabled: hasSubject, run: () => exportShown(side, format) };
+/** Shows a tab and moves the focus into it, once it has something to take the focus. */
+function panelCommand(label: string, shortcut: string, slot: 'mainPanel' | 'bottomPanel', id: string): Command {
+  const run = (): Promise<void> => {
+    select({ [slot]: id });
+    return focusPanel(slot);
+  };
+  return { label, menu: 'View', group: slot, shortcut, enabled: id === 'value' ? hasDocument : isCapture, run };
+}
+
+function rangeCommand(label: string, end: keyof LaunchRange): Command {
+  return { label, menu: 'Go', group: 'range', enabled: hasLaunches, run: () => markRangeEnd(end, launchCount()) };
+}
+
+function rankCommand(label: string, shortcut: string, step: number): Command {
+  const member = (): number => (app().job?.current ?? 0) + step;
+  const enabled = (): boolean => app().job?.members[member()] !== undefined;
+  return { label, menu: 'Go', group: 'rank', shortcut, enabled, run: () => switchRank(member()) };
 }
 
 function themeCommand(label: string, theme: Theme): Command {
   const checked = (): boolean => app().settings.theme === theme;
   return { label, menu: 'View', group: 'theme', checked, run: () => callApp('setTheme', { theme }) };
-}
-
-function toggleFollow(): void {
-  select({ follow: !selection().follow });
-  followLaunch(app().document?.newestFinishedLaunch ?? 0);
 }
 
 const definitions = {
@@ -76,36 +88,32 @@ const definitions = {
     enabled: () => hasDocument() && idle(),
     run: () => callApp('close', {}),
   },
-  exportAfterNpy: exportCommand('after', 'npy', 'Ctrl+E'),
-  exportAfterRaw: exportCommand('after', 'raw'),
-  exportBeforeNpy: exportCommand('before', 'npy', 'Ctrl+Shift+E'),
-  exportBeforeRaw: exportCommand('before', 'raw'),
+  compareWith: {
+    label: 'Compare with another capture…',
+    menu: 'File',
+    group: 'compare',
+    shortcut: 'Ctrl+Shift+O',
+    enabled: isCapture,
+    run: pickAndCompare,
+  },
+  export: {
+    label: 'Export…',
+    menu: 'File',
+    group: 'export',
+    shortcut: 'Ctrl+E',
+    enabled: hasDocument,
+    run: () => select({ dialog: 'export', playing: false }),
+  },
+  copyValue: {
+    label: 'Copy the value as a table',
+    menu: 'File',
+    group: 'export',
+    shortcut: 'Ctrl+Shift+C',
+    enabled: hasSubject,
+    run: copyValue,
+  },
 
-  runAgain: {
-    label: 'Run again',
-    menu: 'Run',
-    group: 'run',
-    shortcut: 'Ctrl+R',
-    enabled: () => idle() && app().settings.recentRuns.length > 0,
-    run: () => runAgain(),
-  },
-  stop: {
-    label: 'Stop the program',
-    menu: 'Run',
-    group: 'run',
-    shortcut: 'Shift+F5',
-    enabled: running,
-    run: () => callApp('stop', {}),
-  },
-  follow: {
-    label: 'Follow the newest launch',
-    menu: 'Run',
-    group: 'watch',
-    shortcut: 'Ctrl+L',
-    enabled: () => app().document?.summary.state === 'growing',
-    checked: () => selection().follow,
-    run: toggleFollow,
-  },
+  ...runCommands,
 
   previousLaunch: {
     label: 'Previous launch',
@@ -122,6 +130,15 @@ const definitions = {
     shortcut: 'Alt+Down',
     enabled: hasLaunches,
     run: () => stepLaunch('next'),
+  },
+  play: {
+    label: 'Play through launches',
+    menu: 'Go',
+    group: 'launch',
+    shortcut: 'Alt+P',
+    enabled: hasLaunches,
+    checked: () => selection().playing,
+    run: togglePlayback,
   },
   previousChange: {
     label: 'Previous change',
@@ -147,20 +164,76 @@ const definitions = {
     enabled: () => selection().trail.length > 0,
     run: goBack,
   },
+  findByValue: {
+    label: 'Find the first launch where…',
+    menu: 'Go',
+    group: 'find',
+    shortcut: 'Ctrl+J',
+    enabled: isCapture,
+    run: () => {
+      select({ finding: true });
+      focus('condition');
+    },
+  },
+  findNonFinite: {
+    label: 'Find the first NaN or infinity',
+    menu: 'Go',
+    group: 'find',
+    shortcut: 'Ctrl+Shift+J',
+    enabled: isCapture,
+    run: () => findFirst('nonfinite'),
+  },
+  rangeStart: rangeCommand('Start the range at this launch', 'firstLaunch'),
+  rangeEnd: rangeCommand('End the range at this launch', 'lastLaunch'),
+  clearRange: {
+    label: 'Clear the range',
+    menu: 'Go',
+    group: 'range',
+    enabled: () => selection().range !== null || selection().timeRange !== null,
+    run: clearRange,
+  },
+  previousRank: rankCommand('Previous rank', 'Alt+PageUp', -1),
+  nextRank: rankCommand('Next rank', 'Alt+PageDown', 1),
+  nextPane: {
+    label: 'Next pane',
+    menu: 'Go',
+    group: 'focus',
+    shortcut: 'F6',
+    enabled: hasDocument,
+    run: focusNextPane,
+  },
   goToLaunch: focusCommand('Go to launch number', 'Ctrl+G', 'launch-number', hasLaunches),
   filterLaunches: focusCommand('Filter launches', 'Ctrl+F', 'launch-filter', hasLaunches),
   filterSymbols: focusCommand('Filter symbols', 'Ctrl+Shift+F', 'symbol-filter', hasDocument),
-  editExpression: focusCommand(
-    'Go to a field or slice',
-    'Ctrl+I',
-    'expression',
-    () => hasSubject() && selection().mainPanel === 'value',
-  ),
+  editExpression: focusCommand('Go to a field or slice', 'Ctrl+I', 'expression', showsValue),
+  goToElement: focusCommand('Go to index', 'Ctrl+Shift+G', 'go-to-element', showsValue),
 
+  palette: {
+    label: 'Command palette…',
+    menu: 'View',
+    group: 'palette',
+    shortcut: 'Ctrl+K',
+    run: () => select({ dialog: 'palette' }),
+  },
+  valuePanel: panelCommand('Value', 'Alt+1', 'mainPanel', 'value'),
+  profilePanel: panelCommand('Profile', 'Alt+2', 'mainPanel', 'profile'),
+  comparePanel: panelCommand('Comparison', 'Alt+3', 'mainPanel', 'compare'),
+  timelinePanel: panelCommand('Timeline', 'Alt+4', 'bottomPanel', 'timeline'),
+  historyPanel: panelCommand('History: who changed this value', 'Alt+5', 'bottomPanel', 'history'),
+  changeMapPanel: panelCommand('Change map', 'Alt+6', 'bottomPanel', 'changes'),
   table: viewCommand('Table', 'Ctrl+1', 'table'),
   hex: viewCommand('Hex', 'Ctrl+2', 'hex'),
   line: viewCommand('Line plot', 'Ctrl+3', 'line'),
   heat: viewCommand('Heat map', 'Ctrl+4', 'heat'),
+  tree: viewCommand('Tree', 'Ctrl+5', 'tree'),
+  findings: {
+    label: 'Findings',
+    menu: 'View',
+    group: 'value',
+    shortcut: 'Ctrl+Shift+M',
+    enabled: hasDocument,
+    run: () => select({ mainPanel: 'findings' }),
+  },
   changedOnly: {
     label: 'Changed only',
     menu: 'View',

@@ -1,8 +1,9 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import type { DocumentMethod, DocumentRequest, DocumentResponses } from '../../electron/api/index.ts';
+import type { DocumentMethod, DocumentRequest, DocumentResponses, OpenDocument } from '../../electron/api/index.ts';
 import { useDocument } from '../state/app.ts';
 import { callDocument, messageOf } from './client.ts';
 import { latestOnly } from './latest-only.ts';
+import { isOverview, whenQuiet } from './overviews.ts';
 
 export interface Answer<Method extends DocumentMethod> {
   data: DocumentResponses[Method] | undefined;
@@ -28,10 +29,22 @@ export function useQuery<Method extends DocumentMethod>(
   request: DocumentRequest<Method> | null,
   ownRevision?: number,
 ): Answer<Method> {
-  const { id, summary } = useDocument();
+  return useQueryOf(useDocument(), method, request, ownRevision);
+}
+
+export function useQueryOf<Method extends DocumentMethod>(
+  { id, summary }: OpenDocument,
+  method: Method,
+  request: DocumentRequest<Method> | null,
+  ownRevision?: number,
+): Answer<Method> {
   const revision = ownRevision ?? summary.revision;
   const [settled, setSettled] = useState<Settled<Method>>();
-  const [enqueue] = useState(latestOnly);
+  const [enqueue] = useState(() => {
+    const queue = latestOnly();
+    if (isOverview(method)) queue(whenQuiet);
+    return queue;
+  });
   const key = request && JSON.stringify(request);
 
   // A new revision may change the answer to the same request.

@@ -18,6 +18,7 @@ interface Props {
   scale: ColourScale;
   size: Size;
   hover: Cell | null;
+  selected: Cell | null;
   onHover: (cell: Cell | null) => void;
   onPick: (cell: Cell) => void;
 }
@@ -30,6 +31,7 @@ export function HeatPicture({
   scale,
   size,
   hover,
+  selected,
   onHover,
   onPick,
 }: Props): ReactNode {
@@ -47,6 +49,11 @@ export function HeatPicture({
     const index = (share: number, count: number): number => Math.max(0, Math.min(count - 1, Math.floor(share * count)));
     return { row: index((clientY - top) / height, rows), column: index((clientX - left) / width, columns) };
   }
+
+  const placeOf = ({ row, column }: Cell) => ({
+    left: `${(100 * (column + 0.5)) / columns}%`,
+    top: `${(100 * (row + 0.5)) / rows}%`,
+  });
 
   return (
     <figure style={{ width: size.widthPx }}>
@@ -66,12 +73,8 @@ export function HeatPicture({
         ) : (
           <em className="unknown-area">{name === 'difference' ? 'unknown' : 'not captured'}</em>
         )}
-        {cells && hover && (
-          <i
-            className="heat-cursor"
-            style={{ left: `${(100 * (hover.column + 0.5)) / columns}%`, top: `${(100 * (hover.row + 0.5)) / rows}%` }}
-          />
-        )}
+        {cells && hover && <i className="heat-cursor" style={placeOf(hover)} />}
+        {cells && selected && <i className="heat-cursor selected" style={placeOf(selected)} />}
       </div>
       <div className={`heat-scale ${cells && !Number.isNaN(scale.min) ? '' : 'invisible'}`}>
         {scale.min === scale.max ? (

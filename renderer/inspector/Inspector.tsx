@@ -1,5 +1,5 @@
 import './inspector.css';
-import { ArrowLeft, Braces, ChevronFirst, ChevronLast, Funnel } from 'lucide-react';
+import { ArrowLeft, Braces, ChevronFirst, ChevronLast, Copy, Funnel } from 'lucide-react';
 import type { ComponentType, ReactNode } from 'react';
 import type { Subject, ValueInfo } from '../../electron/api/index.ts';
 import { CommandButton } from '../commands/CommandButton.tsx';
@@ -10,18 +10,21 @@ import { enterSubject, select, useMoment, useSelection, type ValueView } from '.
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatBytes, formatCount } from '../ui/format.ts';
 import { Segments } from '../ui/Segments.tsx';
-import { ExportMenu } from './ExportMenu.tsx';
+import { GoToElement } from './GoToElement.tsx';
 import { HeatMap } from './HeatMap.tsx';
 import { HexView } from './HexView.tsx';
 import { LinePlot } from './LinePlot.tsx';
+import { Statistics } from './Statistics.tsx';
 import { CertaintyNotes, type ValueProps } from './sides.tsx';
 import { ValueTable } from './ValueTable.tsx';
+import { ValueTree } from './ValueTree.tsx';
 
 const VIEWS: Record<ValueView, { label: string; component: ComponentType<ValueProps>; draws?: boolean }> = {
   table: { label: 'Table', component: ValueTable },
   hex: { label: 'Hex', component: HexView },
   line: { label: 'Plot', component: LinePlot, draws: true },
   heat: { label: 'Heat map', component: HeatMap, draws: true },
+  tree: { label: 'Tree', component: ValueTree },
 };
 
 /** A smaller array reads better as numbers. */
@@ -32,6 +35,8 @@ function isDrawable(info: ValueInfo): boolean {
 }
 
 function suitableView(info: ValueInfo): ValueView {
+  const elementCount = info.shape.reduce((count, length) => count * length, 1);
+  if (info.shape.length > 0 && info.rowCount > elementCount) return 'tree';
   if (!isDrawable(info) || info.typeOrigin === 'guess' || info.rowCount < LEAST_DRAWN_ELEMENTS) return 'table';
   return info.shape.length > 1 ? 'heat' : 'line';
 }
@@ -125,7 +130,8 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
         <Expression title={info.title} />
         <TypeLabel info={info} />
         <span className="spacer" />
-        <ExportMenu at={at} info={info} />
+        {info.rowCount > 1 && <GoToElement subject={subject} at={at} />}
+        <CommandButton command="copyValue" icon={Copy} />
       </div>
       <div className="pane-tools">
         <Segments label="View" value={view} options={options} onChange={(next) => select({ view: next })} />
@@ -142,9 +148,10 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
       </div>
       {event && <p className="note">Around this call: {event.text}</p>}
       <CertaintyNotes at={at} info={info} />
-      <div className="pane-content" aria-busy={stale}>
+      <div id="value-view" className="pane-content" aria-busy={stale}>
         <View subject={subject} at={at} info={info} />
       </div>
+      {info.rowCount > 1 && <Statistics subject={subject} at={at} info={info} />}
     </>
   );
 }

@@ -3,38 +3,42 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { Area, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
-import { select } from '../state/selection.ts';
+import { select, showHistory, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { useSize } from '../ui/use-size.ts';
-import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
+import { PictureChoice, usePicture } from './PictureChoice.tsx';
+import { SideLabel, type ValueProps } from './sides.tsx';
 
 const BUCKET_WIDTH_PX = 2;
-const COLOURS = { before: 'var(--muted)', after: 'var(--accent)' };
+const COLOURS = { before: 'var(--muted)', after: 'var(--accent)', difference: 'var(--changed)' };
+
+type Curve = Side | 'difference';
 
 /** Each side is the least and the greatest element of the bucket, so that no spike is lost. */
-type Point = { x: number } & Record<Side, [number, number] | null>;
+type Point = { x: number } & Record<Curve, [number, number] | null>;
 
-function span(side: LineSide | null, bucket: number): [number, number] | null {
+function span(side: LineSide | null | undefined, bucket: number): [number, number] | null {
   const min = side?.min[bucket] ?? null;
   const max = side?.max[bucket] ?? null;
   return min === null || max === null ? null : [min, max];
 }
 
-function pointsOf({ firstElement, elementCount, elementsPerBucket, before, after }: ValueLine): Point[] {
+function pointsOf({ firstElement, elementCount, elementsPerBucket, before, after, difference }: ValueLine): Point[] {
   return Array.from({ length: Math.ceil(elementCount / elementsPerBucket) }, (_, bucket) => ({
     x: firstElement + bucket * elementsPerBucket,
     before: span(before, bucket),
     after: span(after, bucket),
+    difference: span(difference, bucket),
   }));
 }
 
-function PointTip({ point, line, sides }: { point: Point | undefined; line: ValueLine; sides: Side[] }): ReactNode {
+function PointTip({ point, line, sides }: { point: Point | undefined; line: ValueLine; sides: Curve[] }): ReactNode {
   if (!point) return null;
   const last = Math.min(point.x + line.elementsPerBucket, line.firstElement + line.elementCount) - 1;
-  const text = (side: Side): string => {
+  const text = (side: Curve): string => {
     if (!line[side]) return 'not captured';
     return point[side] ? [...new Set(point[side])].map((value) => formatNumber(value, 7)).join(' to ') : 'not finite';
   };
@@ -54,23 +58,35 @@ function PointTip({ point, line, sides }: { point: Point | undefined; line: Valu
 export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
   const [sizeRef, { widthPx, heightPx }] = useSize();
   const [zoom, setZoom] = useState<{ firstElement: number; elementCount: number } | null>(null);
+  const picture = usePicture(at);
+  const element = useSelection((selection) => selection.element);
+  const difference = picture === 'difference';
   const buckets = Math.max(1, Math.floor((widthPx - Y_AXIS_WIDTH_PX) / BUCKET_WIDTH_PX));
-  const { data: line, request, error } = useQuery('valueLine', widthPx > 0 ? { subject, at, buckets, ...zoom } : null);
+  const {
+    data: line,
+    request,
+    error,
+  } = useQuery('valueLine', widthPx > 0 ? { subject, at, buckets, difference, ...zoom } : null);
   const points = useMemo(() => (line ? pointsOf(line) : []), [line]);
-  const sides = sidesAt(at);
+  const sides: Curve[] = picture === 'all' ? ['before', 'after'] : [picture];
   const first = line?.firstElement ?? 0;
   const last = first + (line?.elementCount ?? 1) - 1;
   const nonFinite = [...new Set(sides.flatMap((side) => line?.[side]?.nonFiniteBuckets ?? []))];
 
   const { handlers, draggedPx } = usePlotDrag([first, last], {
-    onClick: (x) => select({ element: Math.round(x), view: 'table', changedOnly: false }),
+    onClick(x) {
+      select({ element: Math.round(x) });
+      showHistory();
+    },
     onRange: (from, to) =>
       setZoom({ firstElement: Math.floor(from), elementCount: Math.ceil(to) - Math.floor(from) + 1 }),
   });
 
   function content(): ReactNode {
     if (!line) return <Unanswered error={error} />;
-    if (!line.before && !line.after) return <Empty title="Nothing to plot">This value was not captured here.</Empty>;
+    if (difference && !request?.difference) return <Unanswered error={undefined} />;
+    if (sides.every((side) => !line[side]))
+      return <Empty title="Nothing to plot">This value was not captured here.</Empty>;
     return (
       <div className="plot" {...handlers}>
         <ComposedChart width={widthPx} height={heightPx} data={points} margin={CHART_MARGIN} accessibilityLayer={false}>
@@ -117,6 +133,9 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             style={{ left: xToPlotPx(first + bucket * line.elementsPerBucket, [first, last], widthPx) }}
           />
         ))}
+        {element !== null && element >= first && element <= last && (
+          <i className="plot-cursor" style={{ left: xToPlotPx(element, [first, last], widthPx) }} />
+        )}
         {draggedPx && <i className="plot-range" style={draggedPx} />}
       </div>
     );
@@ -128,7 +147,11 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
         {sides.map((side) => (
           <span key={side}>
             <i className={`line-key ${side}`} />
-            <SideLabel side={side} at={request ? request.at : at} info={info} />
+            {side === 'difference' ? (
+              <span className="side-label">After − before</span>
+            ) : (
+              <SideLabel side={side} at={request ? request.at : at} info={info} />
+            )}
           </span>
         ))}
         {nonFinite.length > 0 && (
@@ -136,6 +159,12 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             <i className="non-finite-key" /> NaN or infinity
           </span>
         )}
+      </div>
+      <div className="chart" ref={sizeRef} data-testid="line-plot">
+        {content()}
+      </div>
+      <div className="legend">
+        <PictureChoice at={at} all="Both" />
         <span className="spacer" />
         {zoom ? (
           <Button icon={ZoomOut} onClick={() => setZoom(null)}>
@@ -144,9 +173,6 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
         ) : (
           <span className="muted">Drag to zoom</span>
         )}
-      </div>
-      <div className="chart" ref={sizeRef} data-testid="line-plot">
-        {content()}
       </div>
     </>
   );

@@ -2,7 +2,9 @@ import { type ReactNode, useState } from 'react';
 import type { Side, Subject, ValueRow } from '../../electron/api/index.ts';
 import { runCommand } from '../commands/registry.ts';
 import { useQuery } from '../host/use-query.ts';
-import { enterSubject, select, useSelection } from '../state/selection.ts';
+import { ask } from '../state/app.ts';
+import { attempt } from '../state/messages.ts';
+import { enterSubject, select, showHistory, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatOffset } from '../ui/format.ts';
@@ -11,6 +13,7 @@ import { FIRST_WINDOW } from '../ui/row-geometry.ts';
 import { PointerLink } from './PointerLink.tsx';
 import { partOf, pathSteps, sharedSteps } from './paths.ts';
 import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
+import { useElement } from './use-element.ts';
 
 /** Steps repeated from the row above are dimmed, so that the column reads as a tree. Each can be opened alone. */
 function PathCell({ subject, path, above }: { subject: Subject; path: string; above: string }): ReactNode {
@@ -42,7 +45,11 @@ function PathCell({ subject, path, above }: { subject: Subject; path: string; ab
   });
 }
 
-function ValueCell({ row, side }: { row: ValueRow; side: Side }): ReactNode {
+export function rowText(row: ValueRow, title: string, sides: Side[]): string {
+  return [row.path || title, ...sides.map((side) => row[side] ?? 'not captured')].join('\t');
+}
+
+export function ValueCell({ row, side }: { row: ValueRow; side: Side }): ReactNode {
   const text = row[side];
   const pointer = side === 'before' ? row.beforePointer : row.afterPointer;
   if (text === null) return <em className="unknown-cell">not captured</em>;
@@ -58,7 +65,7 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
     useSelection((selection) => selection.changedOnly) && at !== undefined && info.changedRows !== null;
   const element = useSelection((selection) => selection.element);
   const [rowWindow, setWindow] = useState(FIRST_WINDOW);
-  const [changedCursor, setChangedCursor] = useState<number | null>(null);
+  const place = useElement({ subject, at });
   const { data: page, request, error } = useQuery('valueRows', { subject, at, changedOnly, ...rowWindow });
   if (!page || !request) return <Unanswered error={error} />;
   if (page.total === 0 && request.changedOnly) {
@@ -74,6 +81,14 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
     );
   }
 
+  async function activate(offset: number, known: ValueRow | undefined): Promise<void> {
+    if (!changedOnly) return select({ element: offset });
+    const row = known ?? (await ask('valueRows', { subject, at, changedOnly, offset, count: 1 })).rows[0];
+    if (row) select({ element: row.index });
+  }
+
+  const listed = page.rows.findIndex((row) => row.index === element);
+  const changedOffset = listed >= 0 ? page.offset + listed : (place?.changedOffset ?? null);
   const sides = sidesAt(request.at);
   const above = new Map(page.rows.map((row, index) => [row, page.rows[index - 1]?.path ?? '']));
   return (
@@ -87,22 +102,21 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
           {sides.map((side) => (
             <SideLabel key={side} side={side} at={request.at} info={info} />
           ))}
+          {request.at && <span>Difference</span>}
           <span>Type</span>
           <span className="number">Offset</span>
         </>
       }
       page={page}
       onWindow={setWindow}
-      active={changedOnly ? changedCursor : element}
-      onActivate={(index, row) => {
-        setChangedCursor(changedOnly ? index : null);
-        select({ element: changedOnly ? (row?.index ?? null) : index });
-      }}
+      active={changedOnly ? changedOffset : element}
+      onActivate={(offset, row) => attempt(() => activate(offset, row))}
+      onClick={showHistory}
       onOpen={({ afterPointer, beforePointer }) => {
         const follow = afterPointer?.follow ?? beforePointer?.follow;
         if (follow) enterSubject(follow);
       }}
-      copyText={(row) => [row.path || info.title, ...sides.map((side) => row[side] ?? 'not captured')].join('\t')}
+      copyText={(row) => rowText(row, info.title, sides)}
       rowClass={(row) => (row.changed ? 'changed' : '')}
       renderRow={(row) => (
         <>
@@ -112,6 +126,11 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
           {sides.map((side) => (
             <ValueCell key={side} row={row} side={side} />
           ))}
+          {request.at && (
+            <span className="mono changed-text difference" title={row.difference}>
+              {row.difference}
+            </span>
+          )}
           <span className="mono muted" title={row.type}>
             {row.type}
           </span>

@@ -53,14 +53,6 @@ export function differenceScale(differences: Float64Array, dark: boolean): Colou
   return { min: -max, max, colours: DIVERGING[dark ? 'dark' : 'light'] };
 }
 
-/** After minus before. A cell that did not change is zero, also where it holds NaN on both sides. */
-export function differencesOf({ before, after, changedCells }: ValueGrid): Float64Array | null {
-  if (!before || !after || !changedCells) return null;
-  const differences = new Float64Array(after.cells.length);
-  for (const cell of changedCells) differences[cell] = Number(after.cells[cell]) - Number(before.cells[cell]);
-  return differences;
-}
-
 export function colourOf(value: number, { min, max, colours }: ColourScale): Rgb {
   if (!Number.isFinite(value)) return NON_FINITE_COLOUR;
   // Halved, because the range of doubles near their limits would overflow.

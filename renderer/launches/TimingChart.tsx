@@ -3,7 +3,8 @@ import { memo, type ReactNode } from 'react';
 import { Area, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { TimingBucket } from '../../electron/api/index.ts';
 import { usePacedRevision, useQuery } from '../host/use-query.ts';
-import { activeFilter, select, selectLaunch, useSelection } from '../state/selection.ts';
+import { clearRange, selectLaunchRange } from '../state/range.ts';
+import { activeFilter, selectLaunch, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
@@ -130,7 +131,7 @@ export function TimingChart(): ReactNode {
       const bucket = data?.buckets.findLast(({ firstLaunch }) => firstLaunch <= clamp(x));
       if (bucket) selectLaunch(bucket.slowestLaunch ?? bucket.firstLaunch);
     },
-    onRange: (from, to) => select({ range: { firstLaunch: clamp(from), lastLaunch: clamp(to) } }),
+    onRange: (from, to) => selectLaunchRange({ firstLaunch: clamp(from), lastLaunch: clamp(to) }),
   });
 
   function content(): ReactNode {
@@ -158,7 +159,7 @@ export function TimingChart(): ReactNode {
       {content()}
       <div className="chart-corner">
         {range ? (
-          <Button icon={ZoomOut} onClick={() => select({ range: null })}>
+          <Button icon={ZoomOut} onClick={clearRange}>
             All launches
           </Button>
         ) : (

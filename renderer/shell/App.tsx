@@ -1,17 +1,19 @@
 import './shell.css';
-import { CircleAlert, Info, X } from 'lucide-react';
+import { CircleAlert, Info, TriangleAlert, X } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useState } from 'react';
 import { transport } from '../host/client.ts';
+import { Palette } from '../palette/Palette.tsx';
 import { StartScreen } from '../start/StartScreen.tsx';
-import { openPath } from '../state/actions.ts';
+import { openPaths } from '../state/actions.ts';
 import { DocumentContext, useApp } from '../state/app.ts';
 import { attempt, dismissMessage, showMessage, useMessage } from '../state/messages.ts';
+import { useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
 import { useDark } from '../ui/use-dark.ts';
 import { Workspace } from './Workspace.tsx';
 
-/** Opens a file dropped anywhere on the window. True while one is held over it. */
+/** Opens files dropped anywhere on the window. True while one is held over it. */
 function useFileDrop(): boolean {
   const [over, setOver] = useState(false);
   useEffect(() => {
@@ -26,12 +28,13 @@ function useFileDrop(): boolean {
     listen('dragleave', (event) => event.relatedTarget === null && setOver(false));
     listen('drop', (event) => {
       setOver(false);
-      const file = event.dataTransfer?.files[0];
-      if (!file) return;
+      const files = [...(event.dataTransfer?.files ?? [])];
+      if (files.length === 0) return;
       event.preventDefault();
-      const path = transport.pathOfFile(file);
-      if (path) attempt(() => openPath(path));
-      else showMessage('error', `${file.name} is not a file on this machine. Save it first, then open it.`);
+      const elsewhere = files.find((file) => !transport.pathOfFile(file));
+      if (elsewhere)
+        showMessage('error', `${elsewhere.name} is not a file on this machine. Save it first, then open it.`);
+      else attempt(() => openPaths(files.map((file) => transport.pathOfFile(file))));
     });
     return () => listening.abort();
   }, []);
@@ -41,7 +44,7 @@ function useFileDrop(): boolean {
 function Toast(): ReactNode {
   const message = useMessage((store) => store.message);
   if (!message) return null;
-  const Icon = message.tone === 'error' ? CircleAlert : Info;
+  const Icon = { error: CircleAlert, warning: TriangleAlert, info: Info }[message.tone];
   return (
     <div className={`toast ${message.tone}`} role={message.tone === 'error' ? 'alert' : 'status'}>
       <Icon size={16} aria-hidden />
@@ -55,6 +58,7 @@ export function App(): ReactNode {
   const connected = useApp((app) => app.connected);
   const open = useApp((app) => app.document);
   const dark = useDark();
+  const dialog = useSelection((selection) => selection.dialog);
   const dropping = useFileDrop();
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = dark ? 'dark' : 'light';
@@ -65,8 +69,9 @@ export function App(): ReactNode {
       <title>{open ? `${open.summary.title} – Symscope` : 'Symscope'}</title>
       <DocumentContext value={open}>
         <ErrorBoundary key={open?.id}>{open ? <Workspace /> : connected && <StartScreen />}</ErrorBoundary>
+        {dialog === 'palette' && <Palette />}
       </DocumentContext>
-      {dropping && <div className="drop-target">Drop a capture or a CUDA binary to open it</div>}
+      {dropping && <div className="drop-target">Drop a capture, the captures of one job, or a CUDA binary</div>}
       <Toast />
     </>
   );

@@ -9,23 +9,31 @@ import type { PanelDefinition } from './panels.ts';
 interface Props {
   slot: 'mainPanel' | 'bottomPanel';
   panels: PanelDefinition[];
+  /** Shown at the end of the row of tabs. */
+  tools?: ReactNode;
 }
 
-export function PanelTabs({ slot, panels }: Props): ReactNode {
+export function PanelTabs({ slot, panels, tools }: Props): ReactNode {
   const { summary } = useDocument();
   const hasRun = useApp((app) => app.run !== null);
   const current = useSelection((selection) => selection[slot]);
-  const shown = panels.filter((panel) => hasRun || !panel.needsRun);
+  const shown = panels.filter(
+    (panel) => (hasRun || !panel.needsRun) && (summary.kind === 'capture' || !panel.needsCapture),
+  );
   return (
-    <Tabs.Root className="pane" value={current} onValueChange={(id) => select({ [slot]: id })}>
-      <Tabs.List className="pane-title tabs">
-        {shown.map(({ id, label, count }) => (
-          <Tabs.Trigger key={id} value={id}>
-            {label}
-            {count && <span className="count">{formatCount(count(summary))}</span>}
-          </Tabs.Trigger>
-        ))}
-      </Tabs.List>
+    <Tabs.Root id={slot} className="pane" value={current} onValueChange={(id) => select({ [slot]: id })}>
+      <div className="pane-title tab-bar">
+        <Tabs.List className="tabs">
+          {shown.map(({ id, label, count, badge: Badge }) => (
+            <Tabs.Trigger key={id} value={id}>
+              {label}
+              {count && <span className="count">{formatCount(count(summary))}</span>}
+              {Badge && <Badge />}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        {tools}
+      </div>
       {shown.map(({ id, component: Content }) => (
         <Tabs.Content key={id} value={id} className="pane-content" tabIndex={-1}>
           <ErrorBoundary>

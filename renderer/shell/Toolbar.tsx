@@ -1,4 +1,15 @@
-import { ArrowDownToLine, FolderOpen, House, Moon, RotateCw, Square, Sun } from 'lucide-react';
+import {
+  ArrowDownToLine,
+  Command,
+  Download,
+  FolderOpen,
+  House,
+  Moon,
+  RotateCw,
+  SearchCode,
+  Square,
+  Sun,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { DocumentSummary, RunState } from '../../electron/api/index.ts';
 import { CommandButton } from '../commands/CommandButton.tsx';
@@ -7,6 +18,7 @@ import { useApp, useDocument } from '../state/app.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatDuration, plural } from '../ui/format.ts';
 import { useDark } from '../ui/use-dark.ts';
+import { RankSwitch } from './RankSwitch.tsx';
 
 function factsOf({ kind, counts, gpus, architectures, spanNs, processes }: DocumentSummary): string[] {
   if (kind === 'binary')
@@ -45,6 +57,7 @@ export function Toolbar(): ReactNode {
       <CommandButton command="open" icon={FolderOpen} />
       <span className="divider" />
       <h1 title={summary.path}>{summary.title}</h1>
+      <RankSwitch />
       {status && <span className={`badge ${status.tone}`}>{status.text}</span>}
       <span className="facts">{factsOf(summary).filter(Boolean).join('  ·  ')}</span>
       {summary.state === 'growing' && (
@@ -62,6 +75,15 @@ export function Toolbar(): ReactNode {
           Run again
         </CommandButton>
       )}
+      {summary.kind === 'capture' && (
+        <CommandButton command="findByValue" icon={SearchCode}>
+          Find
+        </CommandButton>
+      )}
+      <CommandButton command="export" icon={Download}>
+        Export
+      </CommandButton>
+      <CommandButton command="palette" icon={Command} />
       <ThemeButton />
     </header>
   );

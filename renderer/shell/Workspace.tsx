@@ -1,4 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
+import { ExportDialog } from '../export/ExportDialog.tsx';
+import { FindBar } from '../history/FindBar.tsx';
 import { TypeDialog } from '../inspector/TypeDialog.tsx';
 import { LaunchDetailsPane } from '../launches/LaunchDetailsPane.tsx';
 import { LaunchList } from '../launches/LaunchList.tsx';
@@ -9,6 +11,7 @@ import { select, useSelection } from '../state/selection.ts';
 import { SymbolTree } from '../symbols/SymbolTree.tsx';
 import { Banners } from './Banners.tsx';
 import { PanelTabs } from './PanelTabs.tsx';
+import { PlayControls } from './PlayControls.tsx';
 import { bottomPanels, mainPanels } from './panels.ts';
 import { Split } from './Split.tsx';
 import { Toolbar } from './Toolbar.tsx';
@@ -30,6 +33,7 @@ function useOpeningView(): void {
 export function Workspace(): ReactNode {
   const { kind } = useDocument().summary;
   const dialog = useSelection((selection) => selection.dialog);
+  const finding = useSelection((selection) => selection.finding);
   useOpeningView();
 
   const symbols = <SymbolTree />;
@@ -49,43 +53,46 @@ export function Workspace(): ReactNode {
       id="left"
       orientation="vertical"
       panes={[
-        { id: 'lists', percent: 70, minPx: 160, content: browser },
-        { id: 'timing', percent: 30, minPx: 90, content: <PanelTabs slot="bottomPanel" panels={bottomPanels} /> },
-      ]}
-    />
-  );
-  const right = (
-    <Split
-      id="right"
-      orientation="vertical"
-      panes={[
-        { id: 'value', percent: 70, minPx: 200, content: main },
-        { id: 'details', percent: 30, minPx: 90, content: <LaunchDetailsPane /> },
+        { id: 'lists', percent: 68, minPx: 130, content: browser },
+        { id: 'details', percent: 32, minPx: 60, content: <LaunchDetailsPane /> },
       ]}
     />
   );
   const leftPane =
-    kind === 'capture' ? { percent: 48, minPx: 390, content: left } : { percent: 28, minPx: 180, content: symbols };
+    kind === 'capture' ? { percent: 45, minPx: 390, content: left } : { percent: 28, minPx: 180, content: symbols };
+
+  const upper = (
+    <Split
+      id={kind}
+      orientation="horizontal"
+      panes={[
+        { id: 'navigation', ...leftPane },
+        { id: 'inspector', percent: 100 - leftPane.percent, minPx: 500, content: main },
+      ]}
+    />
+  );
+  const dock = <PanelTabs slot="bottomPanel" panels={bottomPanels} tools={<PlayControls />} />;
 
   return (
     <div className="workspace">
       <Toolbar />
       <Banners />
+      {finding && <FindBar />}
       <main>
-        <Split
-          id={kind}
-          orientation="horizontal"
-          panes={[
-            { id: 'navigation', ...leftPane },
-            {
-              id: 'inspector',
-              percent: 100 - leftPane.percent,
-              minPx: 460,
-              content: kind === 'capture' ? right : main,
-            },
-          ]}
-        />
+        {kind === 'capture' ? (
+          <Split
+            id="dock"
+            orientation="vertical"
+            panes={[
+              { id: 'upper', percent: 69, minPx: 240, content: upper },
+              { id: 'dock', percent: 31, minPx: 29, content: dock },
+            ]}
+          />
+        ) : (
+          upper
+        )}
       </main>
+      {dialog === 'export' && <ExportDialog />}
       {dialog === 'type' && <TypeDialog />}
     </div>
   );

@@ -3,9 +3,15 @@ import type { ComponentType } from 'react';
 import type { DocumentSummary } from '../../electron/api/index.ts';
 import { BanksPanel } from '../banks/BanksPanel.tsx';
 import { ReferencesPanel } from '../banks/ReferencesPanel.tsx';
+import { ComparePanel } from '../compare/ComparePanel.tsx';
+import { FindingsBadge, FindingsPanel } from '../findings/FindingsPanel.tsx';
+import { ChangeMapPanel } from '../history/ChangeMapPanel.tsx';
+import { HistoryPanel } from '../history/HistoryPanel.tsx';
 import { Inspector } from '../inspector/Inspector.tsx';
 import { EventsPanel } from '../launches/EventsPanel.tsx';
 import { TimingChart } from '../launches/TimingChart.tsx';
+import { ProfilePanel } from '../profile/ProfilePanel.tsx';
+import { Timeline } from '../timeline/Timeline.tsx';
 import { OutputPanel } from './OutputPanel.tsx';
 
 export interface PanelDefinition {
@@ -13,17 +19,26 @@ export interface PanelDefinition {
   label: string;
   component: ComponentType;
   needsRun?: boolean;
+  needsCapture?: boolean;
   /** A number to show on the tab. */
   count?: (summary: DocumentSummary) => number;
+  /** The same, for one that needs a query. */
+  badge?: ComponentType;
 }
 
 export const mainPanels: PanelDefinition[] = [
   { id: 'value', label: 'Value', component: Inspector },
+  { id: 'profile', label: 'Profile', component: ProfilePanel, needsCapture: true },
+  { id: 'compare', label: 'Compare', component: ComparePanel, needsCapture: true },
+  { id: 'findings', label: 'Findings', component: FindingsPanel, badge: FindingsBadge },
   { id: 'banks', label: 'Constant banks', component: BanksPanel },
   { id: 'references', label: 'References', component: ReferencesPanel },
 ];
 
 export const bottomPanels: PanelDefinition[] = [
+  { id: 'timeline', label: 'Timeline', component: Timeline },
+  { id: 'history', label: 'History', component: HistoryPanel },
+  { id: 'changes', label: 'Change map', component: ChangeMapPanel },
   { id: 'timing', label: 'Timing', component: TimingChart },
   {
     id: 'events',

@@ -6,7 +6,7 @@ import type { RunSettings } from '../../electron/api/index.ts';
 import { runCommand } from '../commands/registry.ts';
 import { callApp } from '../host/client.ts';
 import { ThemeButton } from '../shell/Toolbar.tsx';
-import { openPath } from '../state/actions.ts';
+import { openPaths } from '../state/actions.ts';
 import { useApp } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { Button } from '../ui/Button.tsx';
@@ -39,7 +39,7 @@ function Recent({ onRun }: { onRun: (settings: RunSettings) => void }): ReactNod
           </button>
         ))}
         {recentFiles.map((path) => (
-          <button type="button" key={path} title={path} onClick={() => attempt(() => openPath(path))}>
+          <button type="button" key={path} title={path} onClick={() => attempt(() => openPaths([path]))}>
             <FileBox size={14} aria-hidden />
             <strong>{fileName(path)}</strong>
             <span>{path.slice(0, path.lastIndexOf('/'))}</span>

@@ -1,19 +1,19 @@
 // What the user can ask of the host.
-import type { RunSettings, Side } from '../../electron/api/index.ts';
+import type { RunSettings } from '../../electron/api/index.ts';
 import { callApp, callDesktop } from '../host/client.ts';
-import { formatBytes } from '../ui/format.ts';
-import { ask, useApp } from './app.ts';
-import { dismissMessage, showMessage } from './messages.ts';
-import { momentOf, useSelection } from './selection.ts';
+import { useApp } from './app.ts';
+import { dismissMessage } from './messages.ts';
+import { select, useSelection } from './selection.ts';
 
-export async function openPath(path: string): Promise<void> {
+/** One file, or the captures of one job. */
+export async function openPaths(paths: string[]): Promise<void> {
   dismissMessage();
-  await callApp('open', { path });
+  await callApp('openAll', { paths });
 }
 
 export async function pickAndOpen(): Promise<void> {
-  const path = await callDesktop('pickPath', { purpose: 'document' });
-  if (path) await openPath(path);
+  const paths = await callDesktop('pickDocuments', {});
+  if (paths.length > 0) await openPaths(paths);
 }
 
 export async function openExample(): Promise<void> {
@@ -28,26 +28,13 @@ export async function runAgain(change: Partial<RunSettings> = {}): Promise<void>
   if (last) await callApp('run', { ...last, ...change });
 }
 
-export async function exportShown(side: Side, format: 'raw' | 'npy'): Promise<void> {
-  const selection = useSelection.getState();
-  const { subject } = selection;
-  const { document } = useApp.getState();
-  if (!subject || !document) return;
-  const at = momentOf(selection);
-  const info = await ask('value', { subject, at });
-  if (info[side].level === 'not captured')
-    return showMessage('error', `There is nothing to export. ${info[side].reason}`);
-
-  const when = at ? `-${side}-${'launch' in at ? at.launch : `op${at.op}`}` : '';
-  const stem = info.title
-    .replace(/[^\p{L}\p{N}_.]+/gu, '_')
-    .replace(/_$/, '')
-    .slice(0, 100);
-  const outputPath = await callDesktop('pickSavePath', {
-    suggestedName: `${stem}${when}.${format === 'raw' ? 'bin' : format}`,
+/** Shows the same launch and symbol in another capture of the job, in the same views. */
+export async function switchRank(member: number): Promise<void> {
+  const { launch, subject, element, view, picture, changedOnly, mainPanel, bottomPanel } = useSelection.getState();
+  dismissMessage();
+  const place = await callApp('switchRank', {
+    member,
+    place: { launch: launch ?? undefined, subject: subject ?? undefined },
   });
-  if (!outputPath) return;
-  const request = { document: document.id, subject, at, side, format, outputPath, overwrite: true };
-  const { sizeBytes, notes } = await callApp('exportValue', request);
-  showMessage('info', [`Wrote ${formatBytes(sizeBytes)} to ${outputPath}.`, ...notes].join(' '));
+  select({ mainPanel, bottomPanel, picture, changedOnly, ...place, ...(place.subject && { view, element }) });
 }

@@ -19,6 +19,9 @@ interface AppStore extends AppState {
 export const useApp = create<AppStore>(() => ({
   connected: false,
   document: null,
+  other: null,
+  job: null,
+  tasks: [],
   run: null,
   settings: { theme: 'system', layouts: {}, recentFiles: [], recentRuns: [] },
   recordingProblem: null,

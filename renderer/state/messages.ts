@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import { HostError, messageOf } from '../host/client.ts';
 
 export interface Message {
-  tone: 'error' | 'info';
+  tone: 'error' | 'warning' | 'info';
   text: string;
 }
 
@@ -14,7 +14,7 @@ export function dismissMessage(): void {
   useMessage.setState({ message: null });
 }
 
-/** An error stays until it is dismissed or replaced. */
+/** An error or a warning stays until it is dismissed or replaced. */
 export function showMessage(tone: Message['tone'], text: string): void {
   const message = { tone, text };
   useMessage.setState({ message });

@@ -2,7 +2,16 @@
 import type { EventRow, Subject } from '../../electron/api/index.ts';
 import { ask, useApp } from './app.ts';
 import { showMessage } from './messages.ts';
-import { activeFilter, momentOf, select, selectEvent, selectLaunch, selectSubject, useSelection } from './selection.ts';
+import {
+  activeFilter,
+  momentOf,
+  select,
+  selectEvent,
+  selectLaunch,
+  selectOp,
+  selectSubject,
+  useSelection,
+} from './selection.ts';
 
 /** How many of the newest launches are searched for a change worth opening on. */
 const OPENING_LAUNCHES = 32;
@@ -34,8 +43,7 @@ export async function stepChange(direction: 'next' | 'previous'): Promise<void> 
   const change = await ask('findChange', { subject: selection.subject, at: momentOf(selection), direction });
   if (!change)
     return showMessage('info', `No ${direction === 'next' ? 'later' : 'earlier'} change to this value was captured.`);
-  if (change.launch !== null) return selectLaunch(change.launch);
-  select({ launch: change.nearestLaunch, event: { op: change.op, text: change.text }, follow: false });
+  selectOp(change);
 }
 
 /** The subject for an id that may be a symbol's or a buffer's. */

@@ -1,9 +1,15 @@
 // The one selection that drives every view.
 import { useMemo } from 'react';
 import { create } from 'zustand';
-import type { EventRow, LaunchFilter, Moment, Subject } from '../../electron/api/index.ts';
+import type { EventRow, LaunchFilter, Moment, Side, Subject, TimeRange } from '../../electron/api/index.ts';
 
-export type ValueView = 'table' | 'hex' | 'line' | 'heat';
+export type ValueView = 'table' | 'hex' | 'line' | 'heat' | 'tree';
+export type Picture = Side | 'difference' | 'all';
+
+export interface LaunchRange {
+  firstLaunch: number;
+  lastLaunch: number;
+}
 
 export interface Selection {
   launch: number | null;
@@ -16,16 +22,22 @@ export interface Selection {
   element: number | null;
   /** The module of the banks and references, where the user chose one rather than a launch. */
   module: number | null;
-  /** The launches that the timing chart is zoomed to. */
-  range: { firstLaunch: number; lastLaunch: number } | null;
+  /** A part of the run, by launch and by time. Set both through range.ts. */
+  range: LaunchRange | null;
+  timeRange: TimeRange | null;
+  playing: boolean;
   filter: LaunchFilter;
   follow: boolean;
   /** Null for whichever suits the subject. */
   view: ValueView | null;
+  picture: Picture;
   changedOnly: boolean;
+  allStatistics: boolean;
+  /** The bar that searches by value is open. */
+  finding: boolean;
   mainPanel: string;
   bottomPanel: string;
-  dialog: 'type' | null;
+  dialog: 'type' | 'export' | 'palette' | null;
 }
 
 const NOTHING: Selection = {
@@ -36,12 +48,17 @@ const NOTHING: Selection = {
   element: null,
   module: null,
   range: null,
+  timeRange: null,
+  playing: false,
   filter: {},
   follow: false,
   view: null,
+  picture: 'all',
   changedOnly: false,
+  allStatistics: false,
+  finding: false,
   mainPanel: 'value',
-  bottomPanel: 'timing',
+  bottomPanel: 'timeline',
   dialog: null,
 };
 
@@ -56,12 +73,36 @@ export function selectLaunch(launch: number): void {
   select({ launch, event: null, module: null, follow: false });
 }
 
+/** Selects a change: its launch, or else the call that made it. */
+export function selectOp(change: {
+  op: number;
+  launch: number | null;
+  nearestLaunch: number | null;
+  text: string;
+}): void {
+  if (change.launch !== null) selectLaunch(change.launch);
+  else select({ launch: change.nearestLaunch, event: { op: change.op, text: change.text }, follow: false });
+}
+
 export function followLaunch(newest: number): void {
   if (useSelection.getState().follow && newest > 0) select({ launch: newest, event: null });
 }
 
 export function selectSubject(subject: Subject): void {
   select({ subject, trail: [], element: null, view: null });
+}
+
+/** Keeps the view where the subject is the one on show. */
+export function selectElementOf(subject: Subject, element: number): void {
+  const shown = useSelection.getState().subject;
+  const isShown =
+    shown?.kind === subject.kind && shown.id === subject.id && (shown.path ?? '') === (subject.path ?? '');
+  if (!isShown || shown.as !== subject.as) selectSubject(subject);
+  select({ element, changedOnly: false });
+}
+
+export function showHistory(): void {
+  select({ bottomPanel: 'history' });
 }
 
 /** Shows a subject that was reached from the present one, so that `goBack` returns. */

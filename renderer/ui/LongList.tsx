@@ -33,7 +33,12 @@ interface Props<Row> {
   /** The place of the selected row, which is kept in view when it changes. */
   active: number | null;
   onActivate: (index: number, row: Row | undefined) => void;
+  onClick?: (row: Row) => void;
   onOpen?: (row: Row) => void;
+  /** The left and right arrows, with the selected row. */
+  onSideways?: (direction: 'left' | 'right', row: Row | undefined) => void;
+  /** Makes the list a tree. */
+  treeItem?: (row: Row) => { level: number; open: boolean | null };
   /** What copying the selected row gives. */
   copyText?: (row: Row) => string;
 }
@@ -42,6 +47,7 @@ interface Props<Row> {
 export function LongList<Row>(props: Props<Row>): ReactNode {
   const { id, label, className, header, page, onWindow, renderRow, rowClass, active, onActivate, onOpen, copyText } =
     props;
+  const { onClick, onSideways, treeItem } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const [sizeRef, { heightPx }] = useSize();
   const [wantedTopRow, setTopRow] = useState(0);
@@ -95,6 +101,8 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
     if (event.altKey || event.target !== event.currentTarget) return;
     const activeRow = active === null ? undefined : rowAt(active);
     if (event.key === 'Enter' && activeRow) onOpen?.(activeRow);
+    if (event.key === 'ArrowLeft' || event.key === 'ArrowRight')
+      onSideways?.(event.key === 'ArrowLeft' ? 'left' : 'right', activeRow);
     if (event.key === 'c' && (event.ctrlKey || event.metaKey) && activeRow && copyText) {
       attempt(() => navigator.clipboard.writeText(copyText(activeRow)));
     }
@@ -114,6 +122,7 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
           ref={scroller}
           className="list-scroller"
           role="listbox"
+          {...(treeItem && { role: 'tree' })}
           aria-label={label}
           aria-activedescendant={active !== null && indices.includes(active) ? `${id}-${active}` : undefined}
           tabIndex={0}
@@ -125,17 +134,24 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
               <div style={{ translate: `0 ${Math.round((firstRow - topRow) * ROW_HEIGHT_PX)}px` }}>
                 {indices.map((index) => {
                   const row = rowAt(index);
+                  const item = row && treeItem?.(row);
                   return (
-                    // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus and names its active row
+                    // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list keeps the focus, takes the keys and names its active row
                     <div
                       key={index}
                       id={`${id}-${index}`}
                       role="option"
+                      {...(item && {
+                        role: 'treeitem',
+                        'aria-level': item.level,
+                        'aria-expanded': item.open ?? undefined,
+                      })}
                       aria-selected={index === active}
                       aria-posinset={index + 1}
                       aria-setsize={page.total}
                       className={`row ${row ? (rowClass?.(row) ?? '') : ''}`}
                       onMouseDown={() => onActivate(index, row)}
+                      onClick={() => row && onClick?.(row)}
                       onDoubleClick={() => row && onOpen?.(row)}
                     >
                       {row && renderRow(row)}

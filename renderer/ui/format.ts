@@ -48,3 +48,7 @@ export function fileName(path: string): string {
 export function formatSource({ file, line }: SourceLocation): string {
   return `${fileName(file)}:${line}`;
 }
+
+export function formatShare(share: number): string {
+  return share > 0 && share < 0.001 ? '<0.1%' : `${(100 * share).toFixed(share < 0.9995 ? 1 : 0)}%`;
+}

@@ -51,13 +51,14 @@ test('a bad file is explained; a dropped one opens and is remembered, as are the
 test('the renderer is sandboxed, and the gateway refuses what the API does not define', async () => {
   const { page, electron, errors } = await startApp([simulation().record()]);
   expect(await page.evaluate(() => ['require', 'process', 'Buffer'].filter((name) => name in window))).toEqual([]);
-  expect(await page.evaluate(() => Object.keys(window.symscope).sort())).toEqual([
+  expect(await page.evaluate(() => Object.keys(window.symscope ?? {}).sort())).toEqual([
     'pathOfFile',
     'request',
     'subscribe',
   ]);
 
-  const request = (envelope: Envelope) => page.evaluate((message) => window.symscope.request(message), envelope);
+  const request = async (envelope: Envelope) =>
+    JSON.parse(String(await page.evaluate((message) => window.symscope?.request(message), envelope)));
   const launches = { scope: 'document', document: 1, method: 'launches', params: { offset: 0, count: 1 } } as const;
   expect(await request(launches)).toMatchObject({ ok: true, value: { total: 12 } });
   expect(await request({ ...launches, params: { offset: -1, count: 1 } })).toMatchObject({

@@ -1,12 +1,6 @@
 import { expect, test } from 'vitest';
 import type { PlotNumber, ValueGrid } from '../../../electron/api/index.ts';
-import {
-  colourOf,
-  differenceScale,
-  differencesOf,
-  NON_FINITE_COLOUR,
-  valueScale,
-} from '../../../renderer/inspector/heat-colours.ts';
+import { colourOf, differenceScale, NON_FINITE_COLOUR, valueScale } from '../../../renderer/inspector/heat-colours.ts';
 
 function grid(before: PlotNumber[] | null, after: PlotNumber[], changedCells: number[] | null): ValueGrid {
   const side = (cells: PlotNumber[]) => {
@@ -20,15 +14,6 @@ function grid(before: PlotNumber[] | null, after: PlotNumber[], changedCells: nu
 
 test('both sides share one scale', () => {
   expect(valueScale(grid([-2, 1], [0, 7], [0, 1]))).toMatchObject({ min: -2, max: 7 });
-});
-
-test('a side that was not captured gives no difference, rather than one from zero', () => {
-  expect(differencesOf(grid(null, [1, 2], null))).toBeNull();
-});
-
-test('a new NaN is a non-finite difference, and an old one is none', () => {
-  const differences = differencesOf(grid([1, 'NaN', 5], ['NaN', 'NaN', 2], [0, 2]));
-  expect([...(differences ?? [])]).toEqual([Number.NaN, 0, -3]);
 });
 
 test('only non-finite values get the marker colour', () => {

@@ -1,0 +1,225 @@
+import './export.css';
+import * as Dialog from '@radix-ui/react-dialog';
+import { type ReactNode, useState } from 'react';
+import type { Side } from '../../electron/api/index.ts';
+import { callApp, callDesktop, messageOf } from '../host/client.ts';
+import { useQuery } from '../host/use-query.ts';
+import { sidesAt, useSideName } from '../inspector/sides.tsx';
+import { useDocument } from '../state/app.ts';
+import { showMessage } from '../state/messages.ts';
+import { type LaunchRange, momentOf, select, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
+import { Unanswered } from '../ui/Empty.tsx';
+import { formatBytes, formatCount } from '../ui/format.ts';
+import { cancelTask, TaskProgress } from '../ui/TaskProgress.tsx';
+import {
+  contentOf,
+  type ExportChoice,
+  type ExportFormat,
+  type ExportKind,
+  FORMATS,
+  FORMATS_OF,
+  formatFor,
+  suggestedName,
+} from './export-plan.ts';
+
+const close = (): void => select({ dialog: null });
+
+interface ChoicesProps<Value> {
+  legend: string;
+  stacked?: boolean;
+  value: Value;
+  options: { value: Value; label: string; hint?: string; disabled?: boolean }[];
+  onChange: (value: Value) => void;
+}
+
+function Choices<Value extends string>({ legend, stacked, value, options, onChange }: ChoicesProps<Value>): ReactNode {
+  return (
+    <div className={`choices ${stacked ? 'stacked' : ''}`} role="radiogroup" aria-label={legend}>
+      <span>{legend}</span>
+      <div>
+        {options.map((option) => (
+          <label key={option.value}>
+            <input
+              type="radio"
+              name={legend}
+              // biome-ignore lint/a11y/noAutofocus: the form arrives after the dialog has placed the focus
+              autoFocus={stacked && option.value === value}
+              checked={option.value === value}
+              disabled={option.disabled}
+              onChange={() => onChange(option.value)}
+            />
+            <span className="clip">{option.label}</span>
+            {option.hint && <span className="muted">{option.hint}</span>}
+          </label>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function RangeFields({
+  range,
+  total,
+  onChange,
+}: {
+  range: LaunchRange;
+  total: number;
+  onChange: (range: LaunchRange) => void;
+}): ReactNode {
+  const field = (end: keyof LaunchRange, label: string, min: number): ReactNode => (
+    <input
+      type="number"
+      aria-label={label}
+      required
+      min={min}
+      max={total}
+      value={range[end] || ''}
+      onChange={(event) => onChange({ ...range, [end]: event.target.valueAsNumber || 0 })}
+    />
+  );
+  return (
+    <div className="choices">
+      <span>Launches</span>
+      <div className="launch-fields">
+        {field('firstLaunch', 'First launch', 1)} to {field('lastLaunch', 'Last launch', range.firstLaunch)}
+        <span className="muted">of {formatCount(total)}</span>
+      </div>
+    </div>
+  );
+}
+
+export function ExportDialog(): ReactNode {
+  const { id, summary } = useDocument();
+  const total = summary.counts.launches;
+  const [{ subject, ...selection }] = useState(useSelection.getState);
+  const at = momentOf(selection);
+  const { data: info, stale } = useQuery('value', subject && { subject, at });
+  const sideName = useSideName();
+  const [chosenKind, setKind] = useState<ExportKind | null>(null);
+  const [format, setFormat] = useState<ExportFormat>('npy');
+  const [chosenSide, setSide] = useState<Side>(selection.picture === 'before' ? 'before' : 'after');
+  const [range, setRange] = useState(selection.range ?? { firstLaunch: 1, lastLaunch: total });
+  const [running, setRunning] = useState(false);
+  const [error, setError] = useState<string | null>(null);
+
+  const hasValues = summary.counts.symbols + summary.counts.buffers > 0;
+  const kind = chosenKind ?? (info ? 'value' : hasValues ? 'all' : 'timings');
+  const sides = kind === 'history' ? sidesAt({ launch: 1 }) : sidesAt(at);
+  const side = sides.includes(chosenSide) ? chosenSide : 'after';
+  const value = subject && info ? { subject, title: info.title } : undefined;
+  const choice: ExportChoice = { kind, format, side, range, at, program: summary.title, value };
+  const isSnapshot = kind === 'value' || kind === 'all';
+  const certainty = kind === 'value' ? info?.[side] : undefined;
+  const possible = certainty?.level !== 'not captured' && (isSnapshot || total > 0);
+
+  async function start(): Promise<void> {
+    const content = contentOf(choice);
+    setError(null);
+    try {
+      const outputPath = await callDesktop('pickSavePath', { suggestedName: suggestedName(choice) });
+      if (!content || !outputPath) return;
+      setRunning(true);
+      const result = await callApp('exportData', { document: id, content, outputPath, overwrite: true });
+      close();
+      if (!result) return showMessage('info', 'The export was cancelled. Nothing was written.');
+      const text = [`Wrote ${formatBytes(result.sizeBytes)} to ${outputPath}.`, ...result.notes].join(' ');
+      showMessage(result.notes.length > 0 ? 'warning' : 'info', text);
+    } catch (failure) {
+      setRunning(false);
+      setError(messageOf(failure));
+    }
+  }
+
+  const noRun = total === 0;
+  const form = (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!running && possible) void start();
+      }}
+    >
+      <fieldset disabled={running}>
+        <Choices<ExportKind>
+          legend="What"
+          stacked
+          value={kind}
+          onChange={setKind}
+          options={[
+            { value: 'value', label: value?.title ?? 'The selected value', hint: 'one snapshot', disabled: !value },
+            { value: 'all', label: 'All symbols and buffers', hint: 'at one moment', disabled: !hasValues },
+            {
+              value: 'history',
+              label: `History of ${value?.title ?? 'the value'}`,
+              hint: 'a snapshot for each launch',
+              disabled: !value || noRun,
+            },
+            { value: 'timings', label: 'Timings', hint: 'kernels and copies', disabled: noRun },
+            { value: 'capture', label: 'A smaller capture', hint: 'a range of launches', disabled: noRun },
+          ]}
+        />
+        {(isSnapshot || kind === 'history') && (
+          <Choices
+            legend="When"
+            value={side}
+            onChange={setSide}
+            options={sides.map((it) => ({
+              value: it,
+              label: isSnapshot ? sideName(it, at) : `${it === 'before' ? 'Before' : 'After'} each launch`,
+            }))}
+          />
+        )}
+        {!isSnapshot && <RangeFields range={range} total={total} onChange={setRange} />}
+        {kind !== 'capture' && (
+          <Choices<ExportFormat>
+            legend="Format"
+            value={formatFor(kind, format)}
+            onChange={setFormat}
+            options={FORMATS_OF[kind].map((it) => ({ value: it, label: FORMATS[it].label }))}
+          />
+        )}
+      </fieldset>
+      {certainty && certainty.level !== 'exact' && (
+        <p className="note warning">
+          <strong>This value is {certainty.level}.</strong> {certainty.reason}
+        </p>
+      )}
+      {error && (
+        <p className="note error" role="alert">
+          {error}
+        </p>
+      )}
+      <div className="dialog-buttons">
+        {running ? (
+          <TaskProgress kind="export" label="Exporting" />
+        ) : (
+          <>
+            <span className="mono muted clip spacer">{suggestedName(choice)}</span>
+            <Button variant="outline" onClick={close}>
+              Close
+            </Button>
+            <Button type="submit" variant="primary" disabled={!possible}>
+              Save as…
+            </Button>
+          </>
+        )}
+      </div>
+    </form>
+  );
+
+  return (
+    <Dialog.Root open onOpenChange={() => (running ? cancelTask('export') : close())}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="dialog-overlay" />
+        <Dialog.Content
+          className="dialog export-dialog"
+          aria-describedby={undefined}
+          onInteractOutside={(event) => running && event.preventDefault()}
+        >
+          <Dialog.Title>Export</Dialog.Title>
+          {stale ? <Unanswered error={undefined} /> : form}
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}

@@ -1,0 +1,33 @@
+// Playing steps through the launches of the range that pass the filter, never faster than their values arrive.
+import { whenQuiet } from '../host/overviews.ts';
+import { ask } from './app.ts';
+import { launchCount } from './navigation.ts';
+import { activeFilter, select, selectLaunch, useSelection } from './selection.ts';
+
+const LEAST_STEP_MS = 80;
+let lastPlayback = 0;
+
+async function firstListedFrom(launch: number): Promise<number | undefined> {
+  const selection = useSelection.getState();
+  const filter = activeFilter(selection);
+  const from = Math.max(launch, selection.range?.firstLaunch ?? 1);
+  const offset = filter ? await ask('launchOffset', { launch: from, filter }) : 0;
+  const found = filter ? (await ask('launches', { offset, count: 1, filter })).rows[0]?.index : from;
+  return found !== undefined && found <= (selection.range?.lastLaunch ?? launchCount()) ? found : undefined;
+}
+
+export async function togglePlayback(): Promise<void> {
+  const playback = ++lastPlayback;
+  select({ playing: !useSelection.getState().playing });
+  const isPlaying = (): boolean => playback === lastPlayback && useSelection.getState().playing;
+  const following = (): Promise<number | undefined> => firstListedFrom((useSelection.getState().launch ?? 0) + 1);
+  try {
+    let launch = (await following()) ?? (await firstListedFrom(1));
+    for (; launch !== undefined && isPlaying(); launch = await following()) {
+      selectLaunch(launch);
+      await Promise.all([whenQuiet(), new Promise((resolve) => setTimeout(resolve, LEAST_STEP_MS))]);
+    }
+  } finally {
+    if (isPlaying()) select({ playing: false });
+  }
+}

@@ -1,0 +1,37 @@
+// Where each lane and group heading lies, from the top of the lanes.
+import type { TimelineLane } from '../../electron/api/index.ts';
+
+export const LABELS_WIDTH_PX = 168;
+export const RULER_HEIGHT_PX = 20;
+/** The ruler, and under it the row of change marks and findings. */
+export const HEADER_HEIGHT_PX = 38;
+const GROUP_HEIGHT_PX = 18;
+const LANE_HEIGHTS_PX = { stream: 22, ranges: 17, calls: 17 };
+
+export interface LaneRow {
+  key: string;
+  topPx: number;
+  heightPx: number;
+  label: string;
+  /** Null for a group's heading. */
+  lane: TimelineLane | null;
+}
+
+export function laneRows(lanes: readonly TimelineLane[], closed: ReadonlySet<string>): LaneRow[] {
+  const hasProcesses = lanes.some((lane) => lane.process !== lanes[0]?.process);
+  const rows: LaneRow[] = [];
+  let topPx = 0;
+  const add = (row: Omit<LaneRow, 'topPx'>): void => {
+    rows.push({ ...row, topPx });
+    topPx += row.heightPx;
+  };
+  let previous = '';
+  for (const lane of lanes) {
+    const key = `${lane.process} ${lane.group}`;
+    const label = hasProcesses ? `${lane.processLabel} · ${lane.group}` : lane.group;
+    if (key !== previous) add({ key, heightPx: GROUP_HEIGHT_PX, label, lane: null });
+    if (!closed.has(key)) add({ key: String(lane.id), heightPx: LANE_HEIGHTS_PX[lane.kind], label: lane.label, lane });
+    previous = key;
+  }
+  return rows;
+}

@@ -1,0 +1,73 @@
+import { ChevronDown, ChevronUp } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { LongList } from './LongList.tsx';
+
+export interface Column<Row> {
+  name: string;
+  /** A CSS track size. */
+  width: string;
+  text: (row: Row) => string;
+  /** For a column of numbers, which sorts from the largest. */
+  amount?: (row: Row) => number | null;
+  cell?: (row: Row) => ReactNode;
+  mono?: boolean;
+}
+
+interface Props<Row> {
+  id: string;
+  label: string;
+  rows: readonly Row[];
+  columns: readonly Column<Row>[];
+  isActive: (row: Row) => boolean;
+  onActivate: (row: Row) => void;
+}
+
+const wholeListIsHere = (): void => undefined;
+
+/** A short list that is here in full, and so can be sorted by any column. */
+export function SortedList<Row>({ id, label, rows, columns, isActive, onActivate }: Props<Row>): ReactNode {
+  const [order, setOrder] = useState<{ name: string; sign: number } | null>(null);
+  const by = columns.find(({ name }) => name === order?.name);
+  const ascending = (a: Row, b: Row): number =>
+    by?.amount ? (by.amount(a) ?? -1) - (by.amount(b) ?? -1) : (by?.text(a).localeCompare(by.text(b)) ?? 0);
+  const sorted = order ? rows.toSorted((a, b) => order.sign * ascending(a, b)) : [...rows];
+  const active = sorted.findIndex(isActive);
+  const Arrow = order?.sign === 1 ? ChevronUp : ChevronDown;
+  return (
+    <div className="pane-content" style={{ '--columns': columns.map(({ width }) => width).join(' ') }}>
+      <LongList
+        id={id}
+        label={label}
+        className="sorted-list"
+        header={columns.map(({ name, amount }) => (
+          <button
+            key={name}
+            type="button"
+            className={`sort-button ${amount ? 'number' : ''}`}
+            title={`Sort by ${name.toLowerCase()}`}
+            onClick={() => setOrder({ name, sign: order?.name === name ? -order.sign : amount ? -1 : 1 })}
+          >
+            {name}
+            {order?.name === name && <Arrow size={11} aria-hidden />}
+          </button>
+        ))}
+        page={{ total: sorted.length, offset: 0, rows: sorted }}
+        onWindow={wholeListIsHere}
+        active={active < 0 ? null : active}
+        onActivate={(_, row) => row && onActivate(row)}
+        copyText={(row) => columns.map(({ text }) => text(row)).join('\t')}
+        renderRow={(row) =>
+          columns.map(({ name, text, amount, cell, mono }) => (
+            <span
+              key={name}
+              className={`${amount ? 'number' : ''} ${mono ? 'mono' : ''}`}
+              title={amount ? undefined : text(row)}
+            >
+              {cell ? cell(row) : text(row)}
+            </span>
+          ))
+        }
+      />
+    </div>
+  );
+}
