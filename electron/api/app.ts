@@ -1,5 +1,6 @@
 // The methods that are not about one document: opening, running, settings and export.
 import { z } from 'zod';
+import { type ControlState, type LiveResponses, liveRequests } from './live.ts';
 import type { DocumentSummary } from './summary.ts';
 import { type JobState, type TaskResponses, type TaskState, taskRequests } from './tasks.ts';
 
@@ -19,6 +20,8 @@ export const runSettingsSchema = z.strictObject({
   /** One `NAME=value` a line. */
   environment: text,
   buffers: z.boolean(),
+  /** Armed from the first launch, one a line. */
+  breaks: text.optional(),
 });
 export type RunSettings = z.infer<typeof runSettingsSchema>;
 
@@ -37,8 +40,13 @@ export interface Settings {
 }
 
 export interface RunState {
-  settings: RunSettings;
+  /** Null for a process that was attached to. */
+  settings: RunSettings | null;
+  pid: number;
+  buffers: boolean;
   status: 'running' | 'stopping' | 'ended';
+  /** The recording ended, and the program ran on. */
+  isLeftRunning: boolean;
   /** How it ended, such as `Exited with status 0`. */
   outcome: string | null;
   /** Why the recording holds nothing or is cut short: the cause and the next step. */
@@ -61,6 +69,8 @@ export interface AppState {
   tasks: TaskState[];
   /** The run that made the open document. */
   run: RunState | null;
+  /** Set whenever `run` is. The open document holds the launch of a stop before this names it. */
+  control: ControlState | null;
   settings: Settings;
   /** Why this machine or build cannot record. */
   recordingProblem: string | null;
@@ -68,6 +78,7 @@ export interface AppState {
 
 export const appRequests = {
   ...taskRequests,
+  ...liveRequests,
   state: z.strictObject({}),
   open: z.strictObject({ path }),
   openExample: z.strictObject({}),
@@ -82,7 +93,7 @@ export const appRequests = {
   clearRecent: z.strictObject({}),
 };
 
-export interface AppResponses extends TaskResponses {
+export interface AppResponses extends TaskResponses, LiveResponses {
   state: AppState;
   open: null;
   openExample: null;

@@ -16,7 +16,7 @@ export const menuEntrySchema = z.strictObject({
 export type MenuEntry = z.infer<typeof menuEntrySchema>;
 
 export const desktopRequests = {
-  pickPath: z.strictObject({ purpose: z.enum(['document', 'program', 'folder']) }),
+  pickPath: z.strictObject({ purpose: z.enum(['document', 'program', 'folder', 'data']) }),
   /** One file, or the captures of one job. Empty when the user backs out. */
   pickDocuments: z.strictObject({}),
   /** The dialog asks before it returns a file that exists. */

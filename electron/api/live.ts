@@ -1,6 +1,7 @@
 // Running programs: finding one, attaching, pausing, breaks and edits.
 import { z } from 'zod';
-import { subjectSchema } from './values.ts';
+import type { EventRow } from './launches.ts';
+import { type Subject, subjectSchema } from './values.ts';
 
 export interface CudaProcess {
   pid: number;
@@ -33,15 +34,18 @@ export interface StopState {
   text: string;
   /** The launch to show; null before the first. */
   launch: number | null;
-  /** Set if a condition held after a copy, not after a launch. */
-  op: number | null;
-  /** The symbol that met a condition. */
-  symbolId: number | null;
+  /** Set if the work to show is a copy, not that launch: one that met a condition, or the last write before the stop. */
+  event: { op: number; text: string } | null;
+  /** The symbol, buffer or argument that met a condition, and the row of the scalar in it that did. */
+  match: { subject: Subject; row: number | null } | null;
 }
 
 export interface ControlState {
-  /** `waiting`: no process has used CUDA yet. `pausing`: the GPU has not finished its work. */
-  phase: 'waiting' | 'running' | 'pausing' | 'paused' | 'detaching' | 'detached';
+  /**
+   * `waiting`: no process is using CUDA. `stepping`: the next launch has not come yet.
+   * `pausing`: the GPU has not finished its work.
+   */
+  phase: 'waiting' | 'running' | 'stepping' | 'pausing' | 'paused' | 'detaching' | 'detached';
   stop: StopState | null;
   breaks: BreakState[];
 }
@@ -59,12 +63,15 @@ export interface EditPreview {
 }
 
 export interface PinnedValue {
+  expression: string;
   /** The newest value; null with `problem` if there is none. */
   text: string | null;
   problem: string | null;
   isExact: boolean;
-  launch: number | null;
-  /** At evenly spaced launches up to `launch`, oldest first. Null where not captured or not finite. */
+  isFinite: boolean;
+  /** Such as `after launch 12 (relax)`. */
+  asOf: string | null;
+  /** At evenly spaced launches, and then now. Null where not captured or not finite. Empty unless it is one number. */
   trend: (number | null)[];
 }
 
@@ -104,6 +111,7 @@ export interface LiveResponses {
   step: null;
   setBreaks: null;
   previewEdit: EditPreview;
-  applyEdit: null;
+  /** The edit as the capture lists it. */
+  applyEdit: EventRow | null;
   pinnedValues: PinnedValue[];
 }

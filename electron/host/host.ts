@@ -15,12 +15,14 @@ import { compareRuns } from '../core/compare/compare.ts';
 import { jobMembers, samePlace } from '../core/compare/job.ts';
 import { exportContent } from '../core/export/export-content.ts';
 import { findFirst } from '../core/history/find-first.ts';
+import { listCudaProcesses } from '../core/live/find.ts';
 import { gpuProblem } from '../core/platform/cuda.ts';
 import { agentProblem } from '../core/platform/injection.ts';
 import { assetsFolder } from '../core/platform/paths.ts';
 import { TypeChoiceStore } from '../core/types/choice-store.ts';
 import { UserError } from '../core/user-error.ts';
 import { ClosedError, failureOf } from './gateway.ts';
+import { LiveSession } from './live-session.ts';
 import { ProgramRun } from './program-run.ts';
 import { SettingsStore, withRecent } from './settings-store.ts';
 import { Tasks } from './tasks.ts';
@@ -47,7 +49,8 @@ export class Host implements AppApi {
   #other: ViewedDocument | null = null;
   #job: JobState | null = null;
   readonly #tasks = new Tasks(() => this.#publish());
-  #run: ProgramRun | null = null;
+  /** The recording that made the viewed document. */
+  #live: LiveSession | null = null;
   #switching: Promise<unknown> = Promise.resolve();
   #runFinished: Promise<void> = Promise.resolve();
 
@@ -172,26 +175,69 @@ export class Host implements AppApi {
 
   run(settings: RunSettings): Promise<null> {
     return this.#switch(async () => {
-      const run = await ProgramRun.start(settings, this.#folders.capturesFolder, () => this.#emit({ type: 'output' }));
-      const viewed = await this.#openViewed(run.capturePath, run).catch((error: unknown) => {
-        // With nothing on show, the user would have no way to stop it.
-        run.stop();
-        throw error;
-      });
-      await this.#show(viewed, run);
-      this.#runFinished = this.#finish(run, viewed);
+      const onOutput = (): void => this.#emit({ type: 'output' });
+      await this.#watch(await ProgramRun.start(settings, this.#folders.capturesFolder, this.#typeChoices, onOutput));
       await this.#store(({ recentRuns }) => ({ recentRuns: withRecent(recentRuns, settings) }));
     });
   }
 
+  processes(): Promise<AppResponses['processes']> {
+    return listCudaProcesses();
+  }
+
+  attach(request: AppRequest<'attach'>): Promise<null> {
+    return this.#switch(async () => this.#watch(await ProgramRun.attach(request, this.#folders.capturesFolder)));
+  }
+
   async stop(): Promise<null> {
-    this.#run?.stop();
+    this.#live?.run.stop();
     this.#publish();
     return null;
   }
 
+  /** Answers once the capture is closed, so that the process can be attached again. */
+  async detach(): Promise<null> {
+    this.#requireLive().run.letGo();
+    await this.#runFinished;
+    return null;
+  }
+
+  async pause(): Promise<null> {
+    return this.#requireLive().pause();
+  }
+
+  async resume(): Promise<null> {
+    return this.#requireLive().resume();
+  }
+
+  async step(): Promise<null> {
+    return this.#requireLive().step();
+  }
+
+  async setBreaks({ breaks }: AppRequest<'setBreaks'>): Promise<null> {
+    return this.#requireLive().setBreaks(breaks);
+  }
+
+  async previewEdit({ document, subject, source }: AppRequest<'previewEdit'>): Promise<AppResponses['previewEdit']> {
+    if (this.#requireViewed(document) !== this.#viewed) throw new UserError('Only the running program can be edited.');
+    return this.#requireLive().previewEdit(subject, source);
+  }
+
+  async applyEdit({ id }: AppRequest<'applyEdit'>): Promise<AppResponses['applyEdit']> {
+    return this.#requireLive().applyEdit(id);
+  }
+
+  async pinnedValues({ document, expressions }: AppRequest<'pinnedValues'>): Promise<AppResponses['pinnedValues']> {
+    return this.#requireViewed(document).pinnedValues(expressions);
+  }
+
+  /** For a host that outlives its windows: no program is left to wait for a user who has gone. */
+  windowClosed(): void {
+    if (this.#live?.needsUser) this.#live.run.letGo();
+  }
+
   async output(): Promise<AppResponses['output']> {
-    return this.#run?.output.read() ?? { text: '', truncated: false };
+    return this.#live?.run.output.read() ?? { text: '', truncated: false };
   }
 
   setTheme({ theme }: AppRequest<'setTheme'>): Promise<null> {
@@ -209,9 +255,9 @@ export class Host implements AppApi {
   /** Closes the capture properly. A program that is still running carries on. */
   async shutDown(): Promise<void> {
     await this.#switching;
+    this.#live?.run.letGo();
     await this.#tasks.cancel('export', 'compare', 'search');
     await this.#other?.close();
-    this.#run?.letGo();
     await this.#runFinished;
     await this.#viewed?.close();
   }
@@ -219,13 +265,23 @@ export class Host implements AppApi {
   /** Changes of document happen one at a time, and never under a running program. */
   #switch(change: () => Promise<void>): Promise<null> {
     const done = this.#switching.then(async () => {
-      if (this.#run && this.#run.state.status !== 'ended')
-        throw new UserError('A program is being recorded. Stop it first.');
+      if (this.#live?.isRecording) throw new UserError('A program is being recorded. Stop it or detach first.');
       await change();
       return null;
     });
     this.#switching = done.catch(() => undefined);
     return done;
+  }
+
+  async #watch(run: ProgramRun): Promise<void> {
+    const viewed = await this.#openViewed(run.capturePath, run).catch((error: unknown) => {
+      // With nothing on show, the user would have no way to end it.
+      if (run.state.settings) run.stop();
+      else run.letGo();
+      throw error;
+    });
+    await this.#show(viewed, new LiveSession(run, viewed, () => this.#publish()));
+    this.#runFinished = this.#finish(run, viewed);
   }
 
   async #finish(run: ProgramRun, viewed: ViewedDocument): Promise<void> {
@@ -240,18 +296,19 @@ export class Host implements AppApi {
       typeChoices: this.#typeChoices,
       isBeingWritten: run && (() => run.state.status !== 'ended'),
       onChange: () => this.#publish(),
+      onTypes: (choices) => run?.control.useTypes(choices),
       onError: (error) => this.report(failureOf(error).message),
     });
   }
 
-  async #show(viewed: ViewedDocument | null, run: ProgramRun | null, job: JobState | null = null): Promise<void> {
+  async #show(viewed: ViewedDocument | null, live: LiveSession | null, job: JobState | null = null): Promise<void> {
     // A comparison lasts from rank to rank.
     const isSameJob = job !== null && job.members === this.#job?.members;
     const previous = [this.#viewed, isSameJob ? null : this.#other];
     if (!isSameJob) this.#other = null;
     this.#job = job;
     this.#viewed = viewed;
-    this.#run = run;
+    this.#live = live;
     this.#publish();
     for (const retired of previous) await this.#retire(retired);
   }
@@ -271,6 +328,11 @@ export class Host implements AppApi {
     return this.#viewed;
   }
 
+  #requireLive(): LiveSession {
+    if (!this.#live?.isRecording) throw new UserError('No program is being recorded. Run one, or attach to one.');
+    return this.#live;
+  }
+
   async #store(change: (settings: Settings) => Partial<Settings>): Promise<null> {
     await this.#settings.update(change);
     this.#publish();
@@ -283,7 +345,8 @@ export class Host implements AppApi {
       other: this.#other?.state ?? null,
       job: this.#job,
       tasks: this.#tasks.state,
-      run: this.#run?.state ?? null,
+      run: this.#live?.run.state ?? null,
+      control: this.#live?.state ?? null,
       settings: this.settings,
       recordingProblem: this.#recordingProblem,
     };

@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import type { RunSettings, RunState } from '../api/index.ts';
-import { type Recording, startRecording } from '../core/record/recording.ts';
+import { type AppRequest, MAX_BREAKS, type RunSettings, type RunState } from '../api/index.ts';
+import { attachToProcess } from '../core/live/attach.ts';
+import type { ProgramControl } from '../core/live/control.ts';
+import { type Outcome, type Recording, startRecording } from '../core/record/recording.ts';
+import type { TypeChoiceStore } from '../core/types/choice-store.ts';
+import { UserError } from '../core/user-error.ts';
 import { failureOf } from './gateway.ts';
 import { ProgramOutput } from './program-output.ts';
 import { runCommandOf } from './run-command.ts';
@@ -17,7 +21,18 @@ function newCapturePath(folder: string, program: string): string {
   return path;
 }
 
-/** A program that the app started, with its output. */
+/** If this fails, so does the recorder, which names the cause. */
+async function makeFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true }).catch(() => undefined);
+}
+
+function breaksOf({ breaks = '' }: RunSettings): string[] {
+  const lines = [...new Set(breaks.split('\n').map((line) => line.trim()))].filter(Boolean);
+  if (lines.length > MAX_BREAKS) throw new UserError(`There are ${lines.length} breaks. Give at most ${MAX_BREAKS}.`);
+  return lines;
+}
+
+/** A program that the app records: one that it started, with its output, or one that it attached to. */
 export class ProgramRun {
   readonly output: ProgramOutput;
   /** Settles, and never rejects, once the capture is closed. */
@@ -27,16 +42,27 @@ export class ProgramRun {
   saved = false;
   readonly #recording: Recording;
   readonly #signalsLeft: NodeJS.Signals[] = ['SIGTERM', 'SIGKILL'];
+  #wasLetGo = false;
 
-  static async start(settings: RunSettings, capturesFolder: string, onOutput: () => void): Promise<ProgramRun> {
+  static async start(
+    settings: RunSettings,
+    capturesFolder: string,
+    typeChoices: TypeChoiceStore,
+    onOutput: () => void,
+  ): Promise<ProgramRun> {
     const command = runCommandOf(settings);
-    // If this fails, so does the recorder, which names the cause.
-    await mkdir(capturesFolder, { recursive: true }).catch(() => undefined);
+    const breaks = breaksOf(settings);
+    // A condition is tested from the first launch, which may come before the document has restored the user's types.
+    const loadTypes = () => realpath(command.program).then((program) => typeChoices.load(program));
+    const types = breaks.length > 0 ? await loadTypes().catch(() => undefined) : undefined;
+    await makeFolder(capturesFolder);
     const output = new ProgramOutput();
     const recording = await startRecording({
       ...command,
       output: newCapturePath(capturesFolder, command.program),
       settings: { buffers: settings.buffers },
+      breaks,
+      types,
       stdio: {
         onOutput(text) {
           output.append(text);
@@ -44,20 +70,30 @@ export class ProgramRun {
         },
       },
     });
-    return new ProgramRun(settings, recording, output);
+    return new ProgramRun(recording, { settings, buffers: settings.buffers }, output);
   }
 
-  private constructor(settings: RunSettings, recording: Recording, output: ProgramOutput) {
+  static async attach({ pid, buffers }: AppRequest<'attach'>, capturesFolder: string): Promise<ProgramRun> {
+    await makeFolder(capturesFolder);
+    const recording = await attachToProcess({
+      pid,
+      output: ([program = 'process']) => newCapturePath(capturesFolder, program),
+      settings: { buffers },
+    });
+    return new ProgramRun(recording, { settings: null, buffers }, new ProgramOutput());
+  }
+
+  private constructor(recording: Recording, origin: Pick<RunState, 'settings' | 'buffers'>, output: ProgramOutput) {
     this.#recording = recording;
     this.output = output;
-    this.state = { settings, status: 'running', outcome: null, problem: null };
+    const { pid } = recording;
+    this.state = { ...origin, pid, status: 'running', isLeftRunning: false, outcome: null, problem: null };
     this.ended = recording.finished.then(
-      ({ signal, exitCode, problem, saved }) => {
-        this.saved = saved;
-        const exit = exitCode === undefined ? 'Left running' : `Exited with status ${exitCode}`;
-        this.#end(signal ? `Ended by ${signal}` : exit, problem?.message ?? null);
+      (outcome) => {
+        this.saved = outcome.saved;
+        this.#end({ ...this.#describe(outcome), problem: outcome.problem?.message ?? null });
       },
-      (error: unknown) => this.#end('Recording failed', failureOf(error).message),
+      (error: unknown) => this.#end({ outcome: 'Recording failed', problem: failureOf(error).message }),
     );
   }
 
@@ -65,21 +101,35 @@ export class ProgramRun {
     return this.#recording.path;
   }
 
+  get control(): ProgramControl {
+    return this.#recording.control;
+  }
+
   /** Asks the program to end and, the second time, kills it. The third time, it gives up on what has survived. */
   stop(): void {
     if (this.state.status === 'ended') return;
+    if (!this.state.settings) throw new UserError('Symscope did not start this process, and will not end it. Detach.');
     const signal = this.#signalsLeft.shift();
     if (signal) this.#recording.kill(signal);
-    else this.#recording.stop();
+    else this.letGo();
+    // A program that handles the signal must get on in order to end.
+    this.control.release();
     this.state = { ...this.state, status: 'stopping' };
   }
 
   /** Closes the capture and leaves the program running. */
   letGo(): void {
+    this.#wasLetGo = true;
     this.#recording.stop();
   }
 
-  #end(outcome: string, problem: string | null): void {
-    this.state = { ...this.state, status: 'ended', outcome, problem };
+  #describe({ signal, exitCode }: Outcome): Partial<RunState> {
+    if (signal) return { outcome: `Ended by ${signal}` };
+    if (exitCode !== undefined) return { outcome: `Exited with status ${exitCode}` };
+    return this.#wasLetGo ? { outcome: 'Detached', isLeftRunning: true } : { outcome: 'The process ended' };
+  }
+
+  #end(how: Partial<RunState>): void {
+    this.state = { ...this.state, status: 'ended', ...how };
   }
 }

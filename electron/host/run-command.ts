@@ -14,7 +14,7 @@ export interface RunCommand {
   env: NodeJS.ProcessEnv;
 }
 
-function expandHome(path: string): string {
+export function expandHome(path: string): string {
   return path === '~' || path.startsWith('~/') ? join(homedir(), path.slice(1)) : path;
 }
 

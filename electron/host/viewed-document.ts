@@ -1,6 +1,14 @@
-import type { DocumentApi, DocumentMethod, DocumentSummary, OpenDocument, TypeChoices } from '../api/index.ts';
+import type {
+  DocumentApi,
+  DocumentMethod,
+  DocumentSummary,
+  OpenDocument,
+  PinnedValue,
+  TypeChoices,
+} from '../api/index.ts';
 import { documentRequests, isAnalysisMethod, isDocumentMethod } from '../api/index.ts';
 import { Analysis } from '../core/analysis.ts';
+import { Pins } from '../core/live/pins.ts';
 import { type Document, openDocument } from '../core/query/index.ts';
 import type { TypeChoiceStore } from '../core/types/choice-store.ts';
 import { ClosedError } from './gateway.ts';
@@ -12,6 +20,7 @@ export interface ViewedDocumentContext {
   /** Given where the app itself is recording, and so knows. */
   isBeingWritten?: (() => boolean) | undefined;
   onChange: () => void;
+  onTypes: (choices: TypeChoices) => void;
   onError: (error: unknown) => void;
 }
 
@@ -24,6 +33,7 @@ export class ViewedDocument {
   /** What the window may call. */
   readonly api: DocumentApi;
   readonly #context: ViewedDocumentContext;
+  readonly #pins: Pins;
   #summary: DocumentSummary;
   #newestFinishedLaunch = 0;
   #typesRestored = false;
@@ -41,6 +51,7 @@ export class ViewedDocument {
   private constructor(document: Document, summary: DocumentSummary, context: ViewedDocumentContext) {
     this.document = document;
     this.analysis = new Analysis(document);
+    this.#pins = new Pins(document);
     this.#summary = summary;
     this.#context = context;
     const methods = Object.keys(documentRequests).filter(isDocumentMethod);
@@ -58,6 +69,10 @@ export class ViewedDocument {
 
   get state(): OpenDocument {
     return { id: this.id, summary: this.#summary, newestFinishedLaunch: this.#newestFinishedLaunch };
+  }
+
+  pinnedValues(expressions: readonly string[]): Promise<PinnedValue[]> {
+    return this.#whileOpen(this.#pins.read(expressions, this.state));
   }
 
   /** Picks up growth now, and goes on doing so until the capture ends. Never rejects. */
@@ -107,12 +122,13 @@ export class ViewedDocument {
     const program = this.#program;
     if (this.#typesRestored || program === undefined) return;
     this.#typesRestored = true;
-    await this.document.setTypeChoices(await this.#context.typeChoices.load(program));
+    this.#context.onTypes(await this.document.setTypeChoices(await this.#context.typeChoices.load(program)));
     this.#summary = await this.document.summary({});
   }
 
   async #remember(change: Promise<TypeChoices>): Promise<TypeChoices> {
     const choices = await this.#whileOpen(change);
+    this.#context.onTypes(choices);
     await this.refresh();
     const program = this.#program;
     if (program !== undefined) await this.#context.typeChoices.save(program, choices).catch(this.#context.onError);

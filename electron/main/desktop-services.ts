@@ -6,6 +6,7 @@ const PICKERS: Record<DesktopRequest<'pickPath'>['purpose'], OpenDialogOptions> 
   document: { title: 'Open a capture or a CUDA binary', properties: ['openFile'] },
   program: { title: 'Choose the program to run', properties: ['openFile'] },
   folder: { title: 'Choose the working folder', properties: ['openDirectory'] },
+  data: { title: 'Choose a raw or npy file', properties: ['openFile'] },
 };
 
 export function desktopServices(window: BrowserWindow, onCommand: (command: string) => void): DesktopApi {

@@ -11,6 +11,9 @@ const HEARTBEAT_MS = 5000;
 const LONGEST_SILENCE_MS = 60_000;
 const REMEMBERED_ANSWERS = 256;
 const POLICY_VIOLATION = 1008;
+/** A tab says this when it is closed or reloaded. A dropped link says nothing, and its user is waited for. */
+const GOING_AWAY = 1001;
+const RELOAD_LIMIT_MS = 5000;
 
 function parseCall(text: string): RemoteCall | undefined {
   try {
@@ -31,6 +34,7 @@ export class Pages {
   readonly #downloads: Downloads;
   readonly #sockets = new Set<WebSocket>();
   readonly #answers = new Map<string, Promise<RemoteAnswer>>();
+  #abandonment: NodeJS.Timeout | undefined;
 
   constructor(host: Host, downloads: Downloads) {
     this.#host = host;
@@ -52,15 +56,19 @@ export class Pages {
     const silence = setTimeout(() => socket.terminate(), LONGEST_SILENCE_MS);
     const unsubscribe = this.#host.subscribe((event) => send({ type: 'event', event }));
     this.#sockets.add(socket);
+    clearTimeout(this.#abandonment);
 
     socket.on('pong', () => silence.refresh());
     // ws closes the socket itself after an error, such as a message that is too long.
     socket.on('error', () => {});
-    socket.on('close', () => {
+    socket.on('close', (code) => {
       clearInterval(heartbeat);
       clearTimeout(silence);
       unsubscribe();
       this.#sockets.delete(socket);
+      if (code === GOING_AWAY && this.#sockets.size === 0) {
+        this.#abandonment = setTimeout(() => this.#host.windowClosed(), RELOAD_LIMIT_MS).unref();
+      }
     });
     socket.on('message', (data) => {
       const call = parseCall(String(data));

@@ -13,6 +13,7 @@ const TITLES: Record<PickPurpose, string> = {
   documents: 'Open a capture or a CUDA binary',
   program: 'Choose the program to run',
   folder: 'Choose the working folder',
+  data: 'Choose a raw or npy file',
 };
 
 /** Empty for the server's working folder. */

@@ -4,6 +4,7 @@ import type { ComponentType, ReactNode } from 'react';
 import type { Subject, ValueInfo } from '../../electron/api/index.ts';
 import { CommandButton } from '../commands/CommandButton.tsx';
 import { useQuery } from '../host/use-query.ts';
+import { ValueActions } from '../live/ValueActions.tsx';
 import { ask, useDocument } from '../state/app.ts';
 import { attempt, dismissMessage } from '../state/messages.ts';
 import { enterSubject, select, useMoment, useSelection, type ValueView } from '../state/selection.ts';
@@ -131,6 +132,7 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
         <TypeLabel info={info} />
         <span className="spacer" />
         {info.rowCount > 1 && <GoToElement subject={subject} at={at} />}
+        <ValueActions />
         <CommandButton command="copyValue" icon={Copy} />
       </div>
       <div className="pane-tools">

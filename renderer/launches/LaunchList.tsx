@@ -1,7 +1,7 @@
 import './launches.css';
-import { CircleAlert, Diff, Upload } from 'lucide-react';
+import { CircleAlert, Diff, Pencil, Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { LaunchRow } from '../../electron/api/index.ts';
+import type { EventRow, LaunchRow } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
@@ -15,19 +15,19 @@ import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
 import { durationText, isTrouble, STATUS_LABELS, StatusBadge } from './status.tsx';
 
+function chipLabel(event: EventRow): string {
+  if (isTrouble(event)) return event.kind === 'gap' ? 'gap' : 'failed call';
+  if (event.kind === 'edit') return 'your edit';
+  return event.target?.writes ? event.target.name : 'copy';
+}
+
 /** The copies and failed calls that came between the previous launch and this one. */
 function EventsChip({ total, rows }: LaunchRow['eventsBefore']): ReactNode {
-  const first = rows.find(isTrouble) ?? rows.find((event) => event.target?.writes) ?? rows[0];
+  const edit = rows.find(({ kind }) => kind === 'edit');
+  const first = rows.find(isTrouble) ?? edit ?? rows.find((event) => event.target?.writes) ?? rows[0];
   if (!first) return null;
   const bad = isTrouble(first);
-  const Icon = bad ? CircleAlert : Upload;
-  const label = bad
-    ? first.kind === 'gap'
-      ? 'gap'
-      : 'failed call'
-    : first.target?.writes
-      ? first.target.name
-      : 'copy';
+  const Icon = bad ? CircleAlert : first === edit ? Pencil : Upload;
   return (
     <button
       type="button"
@@ -39,7 +39,7 @@ function EventsChip({ total, rows }: LaunchRow['eventsBefore']): ReactNode {
       onClick={() => attempt(() => showEvent(first))}
     >
       <Icon size={11} aria-hidden />
-      <span>{label}</span>
+      <span>{chipLabel(first)}</span>
       {total > 1 && `+${total - 1}`}
     </button>
   );

@@ -1,7 +1,7 @@
 import { CircleAlert, Info, TriangleAlert, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { DocumentSummary, RunState } from '../../electron/api/index.ts';
-import { runAgain } from '../state/actions.ts';
+import { attachAgain, runAgain } from '../state/actions.ts';
 import { useApp, useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { select, selectLaunch } from '../state/selection.ts';
@@ -19,10 +19,18 @@ interface Banner {
   action?: { label: string; run: () => unknown } | undefined;
 }
 
+function offerOfBuffers({ settings, status, isLeftRunning }: RunState): Banner['action'] {
+  if (settings) {
+    return status === 'ended' ? { label: 'Run again with buffers', run: () => runAgain({ buffers: true }) } : undefined;
+  }
+  const isThere = status === 'running' || isLeftRunning;
+  return isThere ? { label: 'Attach again with buffers', run: () => attachAgain({ buffers: true }) } : undefined;
+}
+
 function* bannersOf(summary: DocumentSummary, run: RunState | null): Iterable<Banner> {
   if (run?.problem) {
     const action = { label: 'Show output', run: () => select({ bottomPanel: 'output' }) };
-    yield { key: 'run', tone: 'error', text: run.problem, action };
+    yield { key: 'run', tone: 'error', text: run.problem, action: run.settings ? action : undefined };
   }
   for (const fault of summary.faults) {
     const launch = fault.launch ?? fault.firstCandidate;
@@ -51,8 +59,7 @@ function* bannersOf(summary: DocumentSummary, run: RunState | null): Iterable<Ba
   }
   const settled = summary.state !== 'growing' || summary.counts.launches > 0;
   if (summary.noSymbols && settled && !run?.problem) {
-    const canRerun = summary.noSymbols.offerBuffers && run?.status === 'ended' && !run.settings.buffers;
-    const action = canRerun ? { label: 'Run again with buffers', run: () => runAgain({ buffers: true }) } : undefined;
+    const action = summary.noSymbols.offerBuffers && run && !run.buffers ? offerOfBuffers(run) : undefined;
     yield { key: 'noSymbols', tone: 'info', text: summary.noSymbols.message, action };
   }
   for (const message of new Set(summary.notices.map((notice) => notice.message))) {

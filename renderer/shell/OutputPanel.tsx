@@ -10,6 +10,7 @@ const AT_END_SLACK_PX = 8;
 
 export function OutputPanel(): ReactNode {
   const running = useApp(isRunning);
+  const isAttached = useApp((app) => app.run?.settings === null);
   const [output, setOutput] = useState<AppResponses['output']>({ text: '', truncated: false });
   const view = useRef<HTMLPreElement>(null);
   const atEnd = useRef(true);
@@ -26,6 +27,9 @@ export function OutputPanel(): ReactNode {
     if (output.text && atEnd.current) view.current?.scrollTo({ top: view.current.scrollHeight });
   }, [output]);
 
+  if (isAttached) {
+    return <Empty title="No output here">An attached process goes on writing to its own terminal or log.</Empty>;
+  }
   if (!output.text) {
     return (
       <Empty title="No output">

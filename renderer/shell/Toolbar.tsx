@@ -1,19 +1,10 @@
-import {
-  ArrowDownToLine,
-  Command,
-  Download,
-  FolderOpen,
-  House,
-  Moon,
-  RotateCw,
-  SearchCode,
-  Square,
-  Sun,
-} from 'lucide-react';
+import { ArrowDownToLine, Command, Download, FolderOpen, House, Moon, SearchCode, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DocumentSummary, RunState } from '../../electron/api/index.ts';
+import type { ControlState, DocumentSummary, RunState } from '../../electron/api/index.ts';
 import { CommandButton } from '../commands/CommandButton.tsx';
 import { runCommand } from '../commands/registry.ts';
+import { livePhase } from '../live/control.ts';
+import { RunControls } from '../live/RunControls.tsx';
 import { useApp, useDocument } from '../state/app.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatDuration, plural } from '../ui/format.ts';
@@ -31,9 +22,15 @@ function factsOf({ kind, counts, gpus, architectures, spanNs, processes }: Docum
   ];
 }
 
-function statusOf(summary: DocumentSummary, run: RunState | null): { text: string; tone: string } | null {
+function statusOf(
+  summary: DocumentSummary,
+  run: RunState | null,
+  phase: ControlState['phase'] | null,
+): { text: string; tone: string } | null {
   if (run?.status === 'stopping') return { text: 'Stopping', tone: 'live' };
   if (run?.outcome) return { text: run.outcome, tone: '' };
+  if (phase === 'detaching') return { text: 'Detaching', tone: 'live' };
+  if (phase === 'paused' || phase === 'stepping') return { text: 'Paused', tone: 'warning' };
   if (run || summary.state === 'growing') return { text: 'Recording', tone: 'live' };
   if (summary.kind === 'binary') return { text: 'Binary', tone: '' };
   return summary.state === 'incomplete' ? { text: 'Incomplete', tone: 'warning' } : null;
@@ -50,7 +47,8 @@ export function ThemeButton(): ReactNode {
 export function Toolbar(): ReactNode {
   const { summary } = useDocument();
   const run = useApp((app) => app.run);
-  const status = statusOf(summary, run);
+  const status = statusOf(summary, run, useApp(livePhase));
+  const facts = [run?.settings === null && `PID ${run.pid}`, ...factsOf(summary)];
   return (
     <header className="toolbar">
       <CommandButton command="close" icon={House} />
@@ -59,22 +57,13 @@ export function Toolbar(): ReactNode {
       <h1 title={summary.path}>{summary.title}</h1>
       <RankSwitch />
       {status && <span className={`badge ${status.tone}`}>{status.text}</span>}
-      <span className="facts">{factsOf(summary).filter(Boolean).join('  ·  ')}</span>
+      <span className="facts">{facts.filter(Boolean).join('  ·  ')}</span>
       {summary.state === 'growing' && (
         <CommandButton command="follow" icon={ArrowDownToLine}>
           Follow
         </CommandButton>
       )}
-      {run && run.status !== 'ended' && (
-        <CommandButton command="stop" icon={Square}>
-          {run.status === 'stopping' ? 'Kill' : 'Stop'}
-        </CommandButton>
-      )}
-      {run?.status === 'ended' && (
-        <CommandButton command="runAgain" icon={RotateCw}>
-          Run again
-        </CommandButton>
-      )}
+      <RunControls />
       {summary.kind === 'capture' && (
         <CommandButton command="findByValue" icon={SearchCode}>
           Find

@@ -4,7 +4,11 @@ import { FindBar } from '../history/FindBar.tsx';
 import { TypeDialog } from '../inspector/TypeDialog.tsx';
 import { LaunchDetailsPane } from '../launches/LaunchDetailsPane.tsx';
 import { LaunchList } from '../launches/LaunchList.tsx';
-import { useDocument } from '../state/app.ts';
+import { BreaksDialog } from '../live/BreaksDialog.tsx';
+import { ControlBanner } from '../live/ControlBanner.tsx';
+import { EditDialog } from '../live/EditDialog.tsx';
+import { PinStrip } from '../live/PinStrip.tsx';
+import { useApp, useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { chooseOpeningView } from '../state/navigation.ts';
 import { select, useSelection } from '../state/selection.ts';
@@ -19,7 +23,9 @@ import { Toolbar } from './Toolbar.tsx';
 /** A growing capture starts empty, so the opening view is chosen when there first is something to choose. */
 function useOpeningView(): void {
   const { counts, faults, state } = useDocument().summary;
-  const ready = state !== 'growing' || (counts.launches > 0 && counts.symbols + counts.buffers > 0);
+  // An idle or paused program may launch nothing for a long time.
+  const mayStayIdle = useApp(({ run, control }) => run?.settings === null || Boolean(control?.stop));
+  const ready = state !== 'growing' || ((counts.launches > 0 || mayStayIdle) && counts.symbols + counts.buffers > 0);
   useEffect(() => {
     if (ready) attempt(chooseOpeningView);
   }, [ready]);
@@ -76,6 +82,8 @@ export function Workspace(): ReactNode {
   return (
     <div className="workspace">
       <Toolbar />
+      <PinStrip />
+      <ControlBanner />
       <Banners />
       {finding && <FindBar />}
       <main>
@@ -94,6 +102,8 @@ export function Workspace(): ReactNode {
       </main>
       {dialog === 'export' && <ExportDialog />}
       {dialog === 'type' && <TypeDialog />}
+      {dialog === 'breaks' && <BreaksDialog />}
+      {dialog === 'edit' && <EditDialog />}
     </div>
   );
 }

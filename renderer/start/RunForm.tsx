@@ -20,7 +20,7 @@ export function RunForm({ settings, onChange }: Props): ReactNode {
 
   const bind = (field: TextField) => ({
     id: `run-${field}`,
-    value: settings[field],
+    value: settings[field] ?? '',
     spellCheck: false,
     onChange: (event: { target: { value: string } }) => onChange({ ...settings, [field]: event.target.value }),
   });
@@ -34,7 +34,7 @@ export function RunForm({ settings, onChange }: Props): ReactNode {
     setStarting(true);
     setError(null);
     dismissMessage();
-    callApp('run', settings)
+    callApp('run', { ...settings, breaks: settings.breaks?.trim() || undefined })
       .catch((failure: unknown) => setError(messageOf(failure)))
       .finally(() => setStarting(false));
   }
@@ -73,6 +73,8 @@ export function RunForm({ settings, onChange }: Props): ReactNode {
       </div>
       <label htmlFor="run-environment">Environment</label>
       <textarea {...bind('environment')} rows={2} placeholder="NAME=value, one a line" />
+      <label htmlFor="run-breaks">Pause at</label>
+      <textarea {...bind('breaks')} rows={2} placeholder={'before KERNEL, params.dt <= 0 or nonfinite,\none a line'} />
       <label className="check">
         <input
           type="checkbox"
@@ -80,7 +82,7 @@ export function RunForm({ settings, onChange }: Props): ReactNode {
           onChange={(event) => onChange({ ...settings, buffers: event.target.checked })}
         />
         <span>
-          Record buffers <span className="muted">that pointers in symbols and kernel arguments reach</span>
+          Record buffers <span className="muted">that symbols and arguments point to</span>
         </span>
       </label>
       {error ? (

@@ -11,6 +11,7 @@ import { useApp } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { Button } from '../ui/Button.tsx';
 import { fileName } from '../ui/format.ts';
+import { ProcessList } from './ProcessList.tsx';
 import { RunForm } from './RunForm.tsx';
 
 const EMPTY_RUN: RunSettings = { program: '', arguments: '', folder: '', environment: '', buffers: false };
@@ -64,6 +65,7 @@ export function StartScreen(): ReactNode {
           <ThemeButton />
         </header>
         <RunForm settings={run} onChange={setRun} />
+        <ProcessList />
         <div className="start-side">
           <button type="button" className="card choice" onClick={() => runCommand('openExample')}>
             <Grid3x3 size={20} aria-hidden />

@@ -21,11 +21,24 @@ export async function openExample(): Promise<void> {
   await callApp('openExample', {});
 }
 
+/** With the breaks that were armed at the end of the last run. */
 export async function runAgain(change: Partial<RunSettings> = {}): Promise<void> {
-  const { run, settings } = useApp.getState();
-  const last = run?.settings ?? settings.recentRuns[0];
+  const { run, control, settings } = useApp.getState();
+  const breaks = control?.breaks.map(({ text }) => text).join('\n') || undefined;
+  const last = run?.settings ? { ...run.settings, breaks } : settings.recentRuns[0];
   dismissMessage();
   if (last) await callApp('run', { ...last, ...change });
+}
+
+export async function attach(pid: number, buffers: boolean): Promise<void> {
+  dismissMessage();
+  await callApp('attach', { pid, buffers });
+}
+
+export async function attachAgain(change: { buffers?: boolean } = {}): Promise<void> {
+  const { run } = useApp.getState();
+  if (run?.status !== 'ended') await callApp('detach', {});
+  if (run) await attach(run.pid, change.buffers ?? run.buffers);
 }
 
 /** Shows the same launch and symbol in another capture of the job, in the same views. */

@@ -9,6 +9,7 @@ import type {
   OpenDocument,
 } from '../../electron/api/index.ts';
 import { callApp, callDocument, HostError, transport } from '../host/client.ts';
+import { showStop } from '../live/control.ts';
 import { attempt, showMessage } from './messages.ts';
 import { followLaunch, resetSelection } from './selection.ts';
 
@@ -23,16 +24,19 @@ export const useApp = create<AppStore>(() => ({
   job: null,
   tasks: [],
   run: null,
+  control: null,
   settings: { theme: 'system', layouts: {}, recentFiles: [], recentRuns: [] },
   recordingProblem: null,
 }));
 
 function apply(state: AppState): void {
   const { document } = state;
-  if (document?.id !== useApp.getState().document?.id)
-    resetSelection(state.run !== null && state.run.status !== 'ended');
+  const previous = useApp.getState();
+  if (document?.id !== previous.document?.id) resetSelection(isRunning(state));
   useApp.setState({ ...state, connected: true });
-  if (document) followLaunch(document.newestFinishedLaunch);
+  const stop = state.control?.stop;
+  if (stop && JSON.stringify(stop) !== JSON.stringify(previous.control?.stop)) showStop(stop);
+  if (document && !stop) followLaunch(document.newestFinishedLaunch);
 }
 
 /** A busy window still catches up this often. */

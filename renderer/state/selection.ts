@@ -37,7 +37,7 @@ export interface Selection {
   finding: boolean;
   mainPanel: string;
   bottomPanel: string;
-  dialog: 'type' | 'export' | 'palette' | null;
+  dialog: 'type' | 'export' | 'palette' | 'breaks' | 'edit' | null;
 }
 
 const NOTHING: Selection = {

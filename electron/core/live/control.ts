@@ -1,13 +1,13 @@
 /** The recorder's end of pausing, stepping, breaks, edits and detaching. docs/wire.md lists the commands and reports. */
 import { setTimeout } from 'node:timers/promises';
 import type { ControlState, StopState, TypeChoices } from '../../api/index.ts';
-import { displayName } from '../binary/index.ts';
 import type { Notice } from '../record/outcome.ts';
-import type { FieldValue } from '../record/settings.ts';
+import { type FieldValue, toFields, toMessageBody } from '../record/settings.ts';
 import { UserError } from '../user-error.ts';
 import { type Break, breakSettings, parseBreak } from './breaks.ts';
 import type { Edit } from './edit.ts';
 import { type Hit, Referee } from './referee.ts';
+import { describeStop } from './stop.ts';
 
 export interface ControlLink {
   path: string;
@@ -44,6 +44,8 @@ export class ProgramControl {
   #stop: StopState | null = null;
   #stoppedPid: number | undefined;
   #hit: Hit | undefined;
+  #isStepping = false;
+  #isReleased = false;
   #ending: 'detaching' | 'detached' | undefined;
   #editOutcome: string | undefined;
   #isEditing = false;
@@ -60,7 +62,8 @@ export class ProgramControl {
     const phases = [...this.#members.values()].map(({ phase }) => phase).filter((phase) => phase !== 'detached');
     let phase: ControlState['phase'] = phases.every((it) => it === 'running') ? 'running' : 'pausing';
     if (phases.length > 0 && phases.every((it) => it === 'paused')) phase = 'paused';
-    if (this.#members.size === 0) phase = 'waiting';
+    if (this.#isStepping && phase === 'running') phase = 'stepping';
+    if (phases.length === 0) phase = 'waiting';
     const breaks = this.#breaks.map((it) => ({
       text: it.text,
       synchronises: 'condition' in it,
@@ -87,12 +90,21 @@ export class ProgramControl {
   }
 
   resume(): void {
+    this.#isStepping = false;
     for (const [pid] of this.#active()) this.#letRun(pid, 'resume');
     this.#publish();
   }
 
+  /** Lets the program run past its breaks for good. They stay listed. */
+  release(): void {
+    this.#isReleased = true;
+    for (const [pid] of this.#active()) this.#sendBreaks(pid);
+    this.resume();
+  }
+
   /** With several processes, the one that stopped first takes the step while the others run. */
   step(): void {
+    this.#isStepping = true;
     const active = this.#active();
     const stepper = active.find(([pid]) => pid === this.#stoppedPid)?.[0] ?? active[0]?.[0];
     for (const [pid] of active) this.#letRun(pid, pid === stepper ? 'step' : 'resume');
@@ -103,13 +115,18 @@ export class ProgramControl {
   setBreaks(texts: readonly string[]): void {
     const kept = new Map(this.#breaks.map((it) => [it.text, it]));
     const wasInLockstep = breakSettings(this.#breaks).lockstep;
-    this.#breaks = [...new Set(texts.map((it) => it.trim()))].map((text) => kept.get(text) ?? parseBreak(text));
-    const settings = breakSettings(this.#breaks);
+    const breaks = [...new Set(texts.map((it) => it.trim()))].map((text) => kept.get(text) ?? parseBreak(text));
+    const settings = breakSettings(breaks);
+    // Refuses what is too long to send.
+    toMessageBody(toFields({ do: 'breaks', ...settings }));
+    this.#breaks = breaks;
     if (settings.lockstep && !wasInLockstep) {
       const lastOp = this.#link.lastOp();
       this.#enqueue(async () => (await this.#openReferee()).startAfter(lastOp));
     }
-    for (const [pid] of this.#active()) this.#link.send(pid, { do: 'breaks', ...settings });
+    const added = breaks.flatMap((it) => ('condition' in it && !kept.has(it.text) ? it.condition : []));
+    if (added.length > 0 && this.hasBegun) this.#enqueue(async () => (await this.#openReferee()).examine(added));
+    for (const [pid] of this.#active()) this.#sendBreaks(pid);
     this.#publish();
   }
 
@@ -178,6 +195,10 @@ export class ProgramControl {
     return [...this.#members].filter(([pid, { phase }]) => phase !== 'detached' && connected.includes(pid));
   }
 
+  #sendBreaks(pid: number): void {
+    this.#link.send(pid, { do: 'breaks', ...breakSettings(this.#isReleased ? [] : this.#breaks) });
+  }
+
   #letRun(pid: number, command: 'resume' | 'step'): void {
     const member = this.#members.get(pid);
     if (!member || !this.#link.send(pid, { do: command })) return;
@@ -199,8 +220,10 @@ export class ProgramControl {
   async #handle(pid: number, report: Report): Promise<void> {
     if (report.event === 'refused') this.refusal = report.problem;
     if (report.event === 'ready') {
+      const isHeld = this.#active().some(([, { phase }]) => phase !== 'running');
       this.#members.set(pid, { phase: 'running', unconfirmed: 0 });
-      this.#link.send(pid, { do: 'breaks', ...breakSettings(this.#breaks) });
+      if (isHeld) this.pause();
+      this.#sendBreaks(pid);
       if (this.#ending) this.#link.send(pid, { do: 'detach' });
     }
     const member = this.#members.get(pid);
@@ -226,8 +249,10 @@ export class ProgramControl {
     try {
       const conditions = this.#breaks.flatMap((it) => ('condition' in it ? it.condition : []));
       const hit = await (await this.#openReferee()).judge(pid, conditions);
-      if (!hit) return;
+      if (!hit || this.#isReleased) return;
       this.#hit ??= hit;
+      // A step may be reported as over before its launch has been judged.
+      if (this.#stop && this.#stop.reason !== 'break') this.#stop = { reason: 'break', ...hit };
       this.pause();
     } finally {
       this.#link.send(pid, { do: 'verdict', number });
@@ -235,10 +260,11 @@ export class ProgramControl {
   }
 
   async #notePaused(pid: number, member: Member, report: Report): Promise<void> {
-    const last = await (await this.#openReferee()).lastLaunch(pid);
+    const place = await (await this.#openReferee()).placeOf(pid);
     if (member.unconfirmed > 0) return;
     member.phase = 'paused';
-    const stop = describeStop(report, last, this.#hit);
+    this.#isStepping = false;
+    const stop = describeStop(report, place, this.#hit);
     if (!this.#stop || this.#stop.reason === 'requested') [this.#stop, this.#stoppedPid] = [stop, pid];
     this.pause();
   }
@@ -265,26 +291,4 @@ export class ProgramControl {
     this.#published = state;
     for (const listener of this.#listeners) listener();
   }
-}
-
-function describeStop(
-  report: Report,
-  last: { launch: number; text: string } | undefined,
-  hit: Hit | undefined,
-): StopState {
-  const launch = last?.launch ?? null;
-  if (hit) {
-    const op = hit.launch === 0 ? hit.op : null;
-    return { reason: 'break', text: hit.text, launch: hit.launch || launch, op, symbolId: hit.symbolId || null };
-  }
-  const place = { launch, op: null, symbolId: null };
-  if (report.reason === 'before') {
-    return {
-      reason: 'break',
-      text: `before launch ${(launch ?? 0) + 1} (${displayName(report.kernel ?? '')})`,
-      ...place,
-    };
-  }
-  const reason = report.reason === 'after' ? 'break' : report.reason === 'step' ? 'step' : 'requested';
-  return { reason, text: last ? `after ${last.text}` : 'before its next launch', ...place };
 }

@@ -58,8 +58,10 @@ async function pidOfHolder(document: Document, id: number): Promise<number> {
 /** `document` must be up to date with the paused program. */
 export async function planEdit(document: Document, subject: Subject, source: EditSource): Promise<Edit> {
   if (subject.kind === 'argument') throw new UserError('Arguments cannot be edited. Choose a symbol or a buffer.');
-  const { selection, read, name: title } = await document.exportItem({ subject, side: 'after' });
-  const { holder, typeOrigin } = await document.value({ subject });
+  const { title, holder, typeOrigin, after } = await document.value({ subject });
+  if (after.level === 'not captured')
+    throw new UserError(`${title} cannot be edited, since it has not been read. ${after.reason}`);
+  const { selection, read } = await document.exportItem({ subject, side: 'after' });
   const { offsetBytes, sizeBytes } = selectionExtent(selection);
   const { type, bits } = selection;
   if (!holder || sizeBytes === 0) throw new UserError(`${title} has no bytes to change. Choose another value.`);
@@ -72,6 +74,10 @@ export async function planEdit(document: Document, subject: Subject, source: Edi
   let bytes: Uint8Array = Uint8Array.from(current);
   if ('text' in source) encodeValue(type, source.text, bytes, 0, bits);
   else bytes = await loadFile(source.path, title, selection, notes);
+  if (selection.shape.length > 0 || type.kind === 'struct') {
+    const changedBytes = bytes.reduce((count, byte, at) => count + Number(byte !== current[at]), 0);
+    notes.unshift(`${changedBytes} of its ${sizeBytes} bytes change.`);
+  }
   if (selection.element.kind === 'pointer') notes.push('A kernel that follows a wrong pointer faults.');
   return {
     pid: await pidOfHolder(document, holder.id),

@@ -1,21 +1,25 @@
 /** Reads the growing capture for the control: tests conditions on the newest work, and says where a process stands. */
-import type { Subject, TypeChoices } from '../../api/index.ts';
+import type { StopState, Subject, TypeChoices } from '../../api/index.ts';
 import { openCapture } from '../capture/open-capture.ts';
 import { OpFlag, OpKind } from '../capture/ops.ts';
 import type { CaptureReader, Op, Side } from '../capture/reader.ts';
 import { type Condition, compileTest, type Match } from '../conditions/index.ts';
 import { CaptureView } from '../query/capture-view.ts';
 import { Document } from '../query/document.ts';
-import { readSelection } from '../types/index.ts';
+import { unpackedOffset } from '../query/packed-side.ts';
+import { type Leaf, leavesInRange, readSelection } from '../types/index.ts';
 import { UserError } from '../user-error.ts';
 
-export interface Hit {
-  op: number;
-  /** The op's launch number, or 0. */
-  launch: number;
-  symbolId: number;
-  /** Such as `after launch 12 (relax): params.dt = 0`. */
-  text: string;
+export type Hit = Pick<StopState, 'text' | 'launch' | 'event' | 'match'>;
+
+/** How far a process has got. */
+export interface Place {
+  /** Its newest launch, with words such as `launch 12 (relax)`. */
+  last: { launch: number; text: string } | undefined;
+  /** Its newest write to a symbol or buffer since then. */
+  write: StopState['event'];
+  /** The number that the next launch of any process gets. */
+  nextLaunch: number;
 }
 
 const WORK = [OpKind.Launch, OpKind.Copy, OpKind.Memset, OpKind.Checkpoint];
@@ -30,6 +34,8 @@ export class Referee {
   readonly #lastJudgedOp = new Map<number, number>();
   /** The symbols that a condition has been tested on at a launch. */
   readonly #metAtLaunch = new WeakMap<Condition, Set<number>>();
+  /** A condition on an argument can be tested only at some launches, which is no problem. */
+  readonly #onArguments = new WeakSet<Condition>();
   #armedAtOp = 0;
 
   constructor(path: string) {
@@ -51,14 +57,35 @@ export class Referee {
     await this.#document.close();
   }
 
-  /** The process's newest launch, in words. */
-  async lastLaunch(pid: number): Promise<{ launch: number; text: string } | undefined> {
+  async placeOf(pid: number): Promise<Place> {
     await this.#document.refresh();
     const process = this.#processOf(pid);
-    for (const op of this.#reader.ops({ kinds: [OpKind.Launch], backwards: true })) {
-      if (op.process === process) return { launch: op.launch, text: this.#view.wording.op(op.index) };
+    const place: Place = { last: undefined, write: null, nextLaunch: this.#reader.lastLaunch + 1 };
+    for (const op of this.#reader.ops({ kinds: [OpKind.Launch, OpKind.Copy, OpKind.Memset], backwards: true })) {
+      if (op.process !== process) continue;
+      if (op.kind === OpKind.Launch) {
+        return { ...place, last: { launch: op.launch, text: this.#view.wording.op(op.index) } };
+      }
+      if (op.flags & OpFlag.WritesSubject) place.write ??= this.#eventOf(op);
     }
-    return undefined;
+    return place;
+  }
+
+  /** Finds what is wrong with new conditions now, since a paused program gives no work to test them on. */
+  async examine(conditions: readonly Condition[]): Promise<void> {
+    await this.#document.refresh();
+    const { lastLaunch } = this.#reader;
+    const at = lastLaunch > 0 ? { launch: lastLaunch } : undefined;
+    for (const condition of conditions) {
+      const { expression } = condition;
+      if (expression === undefined) continue;
+      await this.#notingProblems(condition, async () => {
+        const subject = await this.#document.resolve({ expression, at });
+        const { title, selection } = await this.#document.targets.locate(subject, at, ['after']);
+        if (!compileTest(condition.test, selection.type).canHold) throw alwaysFinite(title, selection.type.name);
+        return undefined;
+      });
+    }
   }
 
   /** The first of the process's new ops after which a condition has come to hold. */
@@ -82,18 +109,31 @@ export class Referee {
     return (all.findLast((it) => it.pid === pid) ?? all.at(-1))?.id ?? 0;
   }
 
-  async #test(condition: Condition, op: Op): Promise<Hit | undefined> {
-    try {
+  #eventOf(op: Op): NonNullable<StopState['event']> {
+    const { wording } = this.#view;
+    return { op: op.index, text: op.kind === OpKind.Checkpoint ? wording.op(op.index) : wording.event(op) };
+  }
+
+  #test(condition: Condition, op: Op): Promise<Hit | undefined> {
+    return this.#notingProblems(condition, async () => {
       for (const subject of await this.#subjects(condition, op)) {
         const hit = await this.#testSubject(condition, subject, op);
+        if (subject.kind === 'argument') this.#onArguments.add(condition);
         this.problems.delete(condition);
         if (hit) return hit;
       }
+      return undefined;
+    });
+  }
+
+  async #notingProblems(condition: Condition, test: () => Promise<Hit | undefined>): Promise<Hit | undefined> {
+    try {
+      return await test();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.problems.set(condition, error.message);
+      if (!this.#onArguments.has(condition)) this.problems.set(condition, error.message);
+      return undefined;
     }
-    return undefined;
   }
 
   async #subjects({ expression }: Condition, op: Op): Promise<Subject[]> {
@@ -128,7 +168,7 @@ export class Referee {
     const test = compileTest(condition.test, now.type);
     if (!test.canHold && isNamed) {
       met.delete(subject.id);
-      throw new UserError(`${title} is read as ${now.type.name}, which is always finite. Give it a floating type.`);
+      throw alwaysFinite(title, now.type.name);
     }
     const earlier = async (): Promise<Uint8Array | undefined> =>
       before.level === 'not captured' ? undefined : (await read('before')).bytes;
@@ -143,14 +183,30 @@ export class Referee {
       ...(after.level === 'overlapped' ? ['other work ran meanwhile'] : []),
     ];
     const text = `after ${this.#view.wording.op(op.index)}: ${describe(title, match)}`;
-    const symbolId = subject.kind === 'argument' ? 0 : subject.id;
     return {
-      op: op.index,
-      launch: op.launch,
-      symbolId,
+      launch: this.#reader.launchesThrough(op.index) || null,
+      event: op.kind === OpKind.Launch ? null : this.#eventOf(op),
+      match: await this.#inWhole(subject, match.leaf, op),
       text: caveats.length ? `${text} (${caveats.join('; ')})` : text,
     };
   }
+
+  /** A scalar of a field or slice is best seen among its neighbours, as a row of the whole symbol. */
+  async #inWhole(subject: Subject, leaf: Leaf, op: Op): Promise<StopState['match']> {
+    const { targets } = this.#document;
+    const { selection, sides } = await targets.locate(subject, { op: op.index }, ['after']);
+    if (subject.kind === 'argument' || sides[0]?.holder?.id !== subject.id) return { subject, row: leaf.index };
+    const whole = { kind: subject.kind, id: subject.id };
+    const { type } = (await targets.locate(whole, { op: op.index }, ['after'])).selection;
+    const offsetBytes = sides[0].baseBytes + unpackedOffset(selection, leaf.offsetBytes);
+    const bits = selection.bits ?? leaf.bits;
+    const sharing = [...leavesInRange(type, { offsetBytes, sizeBytes: 1 })];
+    return { subject: whole, row: sharing.find((it) => it.bits?.offset === bits?.offset)?.index ?? null };
+  }
+}
+
+function alwaysFinite(title: string, type: string): UserError {
+  return new UserError(`${title} is read as ${type}, which is always finite. Give it a floating type.`);
 }
 
 function describe(title: string, { leaf, valueText, previousText }: Match): string {

@@ -78,7 +78,7 @@ export function eventsBefore(view: CaptureView, launch: number): LaunchRow['even
   const [failuresStart, failuresEnd] = spanAfter(view, ops.failures, launch - 1);
   const urgency = (op: number): number => {
     const lane = ops.laneOf(op);
-    return isTransfer(lane.kind) ? Number(hasFlag(lane, OpFlag.WritesSubject)) : 2;
+    return isTransfer(lane.kind) && lane.kind !== OpKind.Edit ? Number(hasFlag(lane, OpFlag.WritesSubject)) : 2;
   };
   const failures = slice(ops.failures, failuresStart, Math.min(failuresEnd, failuresStart + MAX_IN_LAUNCH_ROW));
   const nearest = slice(ops.events, Math.max(start, end - MAX_AROUND_LAUNCH), end);

@@ -1,0 +1,40 @@
+import './live.css';
+import * as Dialog from '@radix-ui/react-dialog';
+import type { ReactNode } from 'react';
+import { select } from '../state/selection.ts';
+
+export function closeDialog(): void {
+  select({ dialog: null });
+}
+
+export function LiveDialog({
+  title,
+  about,
+  children,
+}: {
+  title: string;
+  about: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <Dialog.Root open onOpenChange={closeDialog}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="dialog-overlay" />
+        <Dialog.Content className="dialog live-dialog">
+          <Dialog.Title>{title}</Dialog.Title>
+          <Dialog.Description className="muted">{about}</Dialog.Description>
+          {children}
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
+
+export function ErrorNote({ error }: { error: string | null }): ReactNode {
+  if (!error) return null;
+  return (
+    <p className="note error" role="alert">
+      {error}
+    </p>
+  );
+}
