@@ -23,7 +23,8 @@ function configure(withTests: boolean): void {
     SYMSCOPE_TESTS: withTests || cached.get('SYMSCOPE_TESTS') === 'ON' ? 'ON' : 'OFF',
     SYMSCOPE_CUDA: toolkit ? 'ON' : 'OFF',
     CUDAToolkit_ROOT: toolkit ?? '',
-    CMAKE_CXX_COMPILER_LAUNCHER: findProgram('ccache') ? 'ccache' : '',
+    // Taking up ccache later would compile everything again.
+    CMAKE_CXX_COMPILER_LAUNCHER: findProgram('ccache') ? (cached.get('CMAKE_CXX_COMPILER_LAUNCHER') ?? 'ccache') : '',
   });
   if (settings.every(([name, value]) => cached.get(name) === value)) return;
   const definitions = settings.map(([name, value]) => `-D${name}=${value}`);
@@ -34,7 +35,9 @@ function configure(withTests: boolean): void {
 export function buildNative({ withTests }: { withTests: boolean }): void {
   announce('Building the native parts');
   configure(withTests);
-  run('ninja', ['-C', NATIVE_BUILD, `-j${JOB_COUNT}`, withTests ? 'all' : 'symscope_product']);
+  // With these, ccache serves one checkout from what another has compiled.
+  const env = { CCACHE_BASEDIR: fromRoot(), CCACHE_NOHASHDIR: '1', ...process.env };
+  run('ninja', ['-C', NATIVE_BUILD, `-j${JOB_COUNT}`, withTests ? 'all' : 'symscope_product'], { env });
   const problem = agentProblem();
   if (problem) console.error(problem);
 }
