@@ -7,6 +7,8 @@ const folder = join(nativeFolder(), 'fake-cuda');
 
 /** test/gpu/programs/live.cu, linked to the fake. */
 export const FAKE_PROGRAM = join(folder, 'live');
+/** The same of test/gpu/programs/steady.cu. */
+export const FAKE_STEADY = join(folder, 'steady');
 export const hasFakeCuda = existsSync(FAKE_PROGRAM);
 /** For Symscope itself: it makes the fake CUPTI the first that an agent is offered. */
 export const FAKE_TOOLKIT = { CUDAToolkit_ROOT: folder };

@@ -148,7 +148,7 @@ async function fileSizesAreLimited(rig: Rig): Promise<void> {
 }
 
 async function keepLastIsKilled(rig: Rig): Promise<void> {
-  const run = new SteadyRun(rig, { flags: ['--keep-last', '256K'] });
+  const run = new SteadyRun(rig, { flags: ['--keep-last', '1M'] });
   await run.run(50_000);
   await setTimeout(PROMISED_MS);
   run.recorder.kill('SIGKILL');

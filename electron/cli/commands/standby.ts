@@ -16,10 +16,18 @@ async function standBy(program: string | undefined, args: string[]): Promise<voi
   const cwd = process.cwd();
   const env = { ...process.env, ...variables, SYMSCOPE_SOCKET: undefined };
   const path = requireProgram(program, { env, cwd });
-  const target = await Target.start({ name: program, path, args, cwd, env, stdio, ownSession: false });
-  const stopForwarding = target.forwardSignals(() => undefined);
+  const target = await Target.start({
+    name: program,
+    path,
+    args,
+    cwd,
+    env,
+    stdio,
+    ownSession: false,
+    forwardSignals: true,
+  });
   const exit = await target.exited;
-  stopForwarding();
+  target.release();
   passOnExit(program, { ...exit, exitStatus: exitStatusOf(exit) });
 }
 

@@ -20,6 +20,8 @@ export interface TargetOptions {
   stdio: StdioOptions;
   /** Give it a session of its own, so that what ends Symscope's terminal does not end it. */
   ownSession: boolean;
+  /** Pass on the signals that Symscope gets, until `release`. */
+  forwardSignals?: boolean | undefined;
 }
 
 const FORWARDED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
@@ -50,31 +52,41 @@ export class Target {
   /** Undefined while it runs. */
   exit: TargetExit | undefined;
   readonly exited: Promise<TargetExit>;
+  /** Gets the signals that come once the program has ended. */
+  onLateSignal: () => void = () => undefined;
   readonly #child: ChildProcess;
   readonly #ownSession: boolean;
 
-  private constructor(child: ChildProcess, ownSession: boolean) {
-    this.#child = child;
+  private constructor({ name, path, args, cwd, env, stdio, ownSession, forwardSignals }: TargetOptions) {
+    // Before the program exists: a signal that came between would end Symscope, and never reach the program.
+    if (forwardSignals) for (const signal of FORWARDED_SIGNALS) process.on(signal, this.#forward);
+    try {
+      this.#child = spawn(path, args, { argv0: name, cwd, env, stdio, detached: ownSession });
+    } catch (error) {
+      this.#stopForwarding();
+      throw error;
+    }
     this.#ownSession = ownSession;
     this.exited = new Promise((resolve) => {
-      child.once('exit', (exitCode, signal) => {
+      this.#child.once('exit', (exitCode, signal) => {
         this.exit = signal ? { signal } : { exitCode: exitCode ?? 1 };
         resolve(this.exit);
       });
     });
   }
 
-  static async start({ name, path, args, cwd, env, stdio, ownSession }: TargetOptions): Promise<Target> {
+  static async start(options: TargetOptions): Promise<Target> {
+    let target: Target | undefined;
     try {
-      const child = spawn(path, args, { argv0: name, cwd, env, stdio, detached: ownSession });
-      const target = new Target(child, ownSession);
-      await once(child, 'spawn');
+      target = new Target(options);
+      await once(target.#child, 'spawn');
       return target;
     } catch (cause) {
+      target?.release();
       const { code } = cause as NodeJS.ErrnoException;
       const nextStep =
         code === 'ENOENT' ? 'The interpreter that it names is missing.' : 'Check that it runs by itself.';
-      throw new UserError(`${name} could not be started (${code}). ${nextStep}`, { cause });
+      throw new UserError(`${options.name} could not be started (${code}). ${nextStep}`, { cause });
     }
   }
 
@@ -94,20 +106,18 @@ export class Target {
 
   /** Lets Symscope end while the program runs on. */
   release(): void {
+    this.#stopForwarding();
     this.#child.unref();
   }
 
-  /** Until the result is called. `afterExit` gets the signals that come once the program has ended. */
-  forwardSignals(afterExit: () => void): () => void {
-    const forward = (signal: NodeJS.Signals): void => {
-      const fromKeyboard = (signal === 'SIGINT' || signal === 'SIGQUIT') && isInTerminalForeground();
-      if (this.exit) afterExit();
-      // A second Ctrl-C would cut short the program's own clean-up.
-      else if (this.#ownSession || !fromKeyboard) this.kill(signal);
-    };
-    for (const signal of FORWARDED_SIGNALS) process.on(signal, forward);
-    return () => {
-      for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
-    };
+  readonly #forward = (signal: NodeJS.Signals): void => {
+    const fromKeyboard = (signal === 'SIGINT' || signal === 'SIGQUIT') && isInTerminalForeground();
+    if (this.exit) this.onLateSignal();
+    // A second Ctrl-C would cut short the program's own clean-up.
+    else if (this.#ownSession || !fromKeyboard) this.kill(signal);
+  };
+
+  #stopForwarding(): void {
+    for (const signal of FORWARDED_SIGNALS) process.off(signal, this.#forward);
   }
 }

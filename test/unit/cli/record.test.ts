@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLI_SCRIPT, jsonOf, refusalOf, symscope } from '../../support/command-line.ts';
@@ -37,6 +37,18 @@ test('replaces a capture only with --force, and otherwise does not start the pro
   expect(readFileSync(output, 'utf8')).toBe('precious');
   expect(symscope(['record', '-o', output, '--force', ...program]).status).toBe(0);
   expect(jsonOf('launches', output)).toHaveLength(4);
+});
+
+test('--keep-last names what a killed recording has left behind, but not what a running one writes', () => {
+  const cwd = scratchFolder();
+  const command = ['record', '-qf', '-o', 'run.symcap', '--keep-last', '1M', replayProgram(), smallRun().saveStream()];
+  const successor = join(cwd, '.symscope-next-a1B2c3');
+  writeFileSync(successor, Buffer.alloc(3 * 2 ** 20));
+  expect(symscope(command, { cwd })).toMatchObject({ status: 0, stderr: '' });
+
+  utimesSync(successor, 0, 0);
+  expect(symscope(command, { cwd }).stderr).toContain(`left 3 MiB in ${cwd}/.symscope-next-*`);
+  expect(readdirSync(cwd).sort()).toEqual(['.symscope-next-a1B2c3', 'run.symcap']);
 });
 
 test('offers buffers when the program has no symbols', () => {
