@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { compile, newestCompiler } from '../support/cuda-fixtures.ts';
 import { f32 } from '../support/sketch.ts';
 import { eventually, startApp } from './harness.ts';
-import { chooseMenuItem } from './launch-app.ts';
+import { answerDialogs, chooseMenuItem } from './launch-app.ts';
 import { faultingRun, GRID_SIDE, NAN_LAUNCH, simulation, UPLOAD_BEFORE_LAUNCH } from './scenes.ts';
 
 function pixel(canvas: Locator, x: number, y: number) {
@@ -59,7 +59,7 @@ test('launches, uploads and values before and after, by mouse and by keyboard', 
 });
 
 test('filters and the timing chart choose launches', async () => {
-  const { page, symbol, launchRows, shownLaunch, button } = await startApp([simulation().record()]);
+  const { page, symbol, launchRows, shownLaunch, button, tab } = await startApp([simulation().record()]);
   const listed = async () => (await launchRows()).map(([index]) => Number(index));
   await eventually(shownLaunch).toBe(11);
 
@@ -75,12 +75,13 @@ test('filters and the timing chart choose launches', async () => {
   await eventually(listed).toEqual([1, 3, 5, 7, 9, 11]);
   await button('Only launches that changed the selected symbol').click();
 
-  const tick = page.getByTestId('timing-chart').getByText('5', { exact: true });
+  await tab('Timing').click();
+  const tick = page.getByTestId('timing-chart').getByText('6', { exact: true });
   await eventually(async () => {
     const box = await tick.boundingBox();
     if (box) await page.mouse.click(box.x + box.width / 2, box.y - 30);
     return shownLaunch();
-  }).toBe(5);
+  }).toBe(6);
 
   expect(await symbol('$str').count()).toBe(0);
   await button('Show compiler and library symbols').click();
@@ -101,6 +102,7 @@ test('the heat map marks NaN, reads out cells and slices a volume', async () => 
   await picture('after').hover(await pointAtCell(picture('after'), NAN_LAUNCH, 5));
   await eventually(() => page.locator('output').textContent()).toBe('[9][5]  0 → NaN');
   await picture('after').click(await pointAtCell(picture('after'), 7, 3));
+  await page.keyboard.press('Control+1');
   await eventually(() => options('Values').and(page.locator('[aria-selected=true]')).innerText()).toMatch(
     /^\[7\]\[3\]\s+7\s+7\s/,
   );
@@ -117,7 +119,7 @@ test('the heat map marks NaN, reads out cells and slices a volume', async () => 
 
 test('a pointer argument leads into its buffer, and a slice is exported', async () => {
   const app = await startApp([simulation().record()]);
-  const { page, values, goToLaunch, button, shownLaunch } = app;
+  const { page, values, goToLaunch, button, segment, shownLaunch } = app;
   await eventually(shownLaunch).toBe(11);
   await goToLaunch(6);
   await eventually(shownLaunch).toBe(6);
@@ -146,19 +148,15 @@ test('a pointer argument leads into its buffer, and a slice is exported', async 
     ['[0]', '0', '5'],
     ['[1]', '0', '5'],
   ]);
-  await app.electron.evaluate(({ dialog }, home) => {
-    Object.assign(dialog, {
-      showSaveDialog: async (_: unknown, { defaultPath }: { defaultPath: string }) => ({
-        canceled: false,
-        filePath: `${home}/${defaultPath}`,
-      }),
-    });
-  }, app.home);
+  await answerDialogs(app, { saveIn: app.home });
   await button('Export').click();
-  await page.getByRole('menuitem', { name: 'Before #5 as raw bytes' }).click();
+  await segment('Before #5').click();
+  await segment('Raw bytes').click();
+  await button('Save as…').click();
   await page.getByText(/^Wrote .*before-5\.bin/).waitFor();
   expect(readFileSync(join(app.home, 'grid_5_0_2-before-5.bin'))).toEqual(Buffer.from(f32(0, 0)));
-  await chooseMenuItem(app, 'exportAfterNpy');
+  await chooseMenuItem(app, 'export');
+  await button('Save as…').click();
   await page.getByText(/^Wrote .*after-5\.npy/).waitFor();
   const npy = readFileSync(join(app.home, 'grid_5_0_2-after-5.npy'));
   expect(npy.toString('latin1')).toMatch(/^.NUMPY.*'<f4'.*\(2,\)/s);
@@ -205,7 +203,8 @@ test('a fault opens on its launch, and what was not captured is never shown as a
   await page.keyboard.press('Control+2');
   await eventually(() => page.locator('.bytes').allTextContents()).toEqual(['29000000', '????????']);
   await button('Export').click();
-  expect(await page.getByRole('menuitem', { name: 'After #2 as raw bytes' }).isDisabled()).toBe(true);
+  await page.getByRole('dialog').getByText('This value is not captured.').waitFor();
+  expect(await button('Save as…').isDisabled()).toBe(true);
   await page.keyboard.press('Escape');
   await tab('Copies and failed calls').click();
   await eventually(() => options('Copies and failed calls').first().innerText()).toContain('cudaErrorInvalidSymbol');
