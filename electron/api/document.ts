@@ -9,7 +9,7 @@ import type { DocumentSummary } from './summary.ts';
 import type { BufferInfo, KernelInfo, ModuleInfo, Page, References, TypeChoices } from './symbols.ts';
 import { type ValueElement, type ValueNode, valueTreeRequests } from './value-tree.ts';
 import type { ChangeLocation, Subject, ValueBytes, ValueGrid, ValueInfo, ValueLine, ValueRows } from './values.ts';
-import { momentSchema, subjectSchema } from './values.ts';
+import { gridAreaSchema, momentSchema, subjectSchema } from './values.ts';
 
 export const MAX_WINDOW_ROWS = 10_000;
 export const MAX_WINDOW_BYTES = 65_536;
@@ -63,7 +63,13 @@ export const documentRequests = {
     elementCount: natural.optional(),
   }),
   /** `plane` picks one plane of the last two dimensions, counted in row-major order over the others. */
-  valueGrid: z.strictObject({ ...plotted, maxRows: gridSide, maxColumns: gridSide, plane: natural.optional() }),
+  valueGrid: z.strictObject({
+    ...plotted,
+    maxRows: gridSide,
+    maxColumns: gridSide,
+    plane: natural.optional(),
+    area: gridAreaSchema.optional(),
+  }),
   /** The nearest op after or before the moment that changed the subject. Without a moment: the first or the last. */
   findChange: z.strictObject({ ...value, direction: z.enum(['next', 'previous']) }),
   /** Give a launch, or a module and perhaps one of its kernels. */

@@ -157,10 +157,20 @@ export interface GridSide {
   max: number | null;
 }
 
+export const gridAreaSchema = z.strictObject({
+  firstRow: count,
+  rowCount: count.min(1),
+  firstColumn: count,
+  columnCount: count.min(1),
+});
+export type GridArea = z.infer<typeof gridAreaSchema>;
+
 /** The last dimension runs across and all others down. A one-dimensional array is folded into a square. */
 export interface ValueGrid {
   sourceRows: number;
   sourceColumns: number;
+  /** The part of the source that the cells cover. */
+  area: GridArea;
   rows: number;
   columns: number;
   rowsPerCell: number;
@@ -169,8 +179,6 @@ export interface ValueGrid {
   after: GridSide | null;
   /** When asked for, and both sides are captured. A cell holds its difference of the largest magnitude. */
   difference?: GridSide;
-  /** Cells in which an element changed. Null unless both sides are captured. */
-  changedCells: number[] | null;
 }
 
 export interface ChangeLocation {

@@ -1,12 +1,15 @@
-import { type KeyboardEvent, type ReactNode, useMemo, useState } from 'react';
-import type { Side, ValueGrid } from '../../electron/api/index.ts';
+import { ZoomOut } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useState } from 'react';
+import type { GridArea, Side, ValueGrid, ValueInfo } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { select, showHistory, useSelection } from '../state/selection.ts';
+import { Button } from '../ui/Button.tsx';
 import { Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { useDark } from '../ui/use-dark.ts';
 import { useSize } from '../ui/use-size.ts';
-import { type Cell, HeatPicture } from './HeatPicture.tsx';
+import { HeatPicture } from './HeatPicture.tsx';
+import { areaAround, areaBetween, type Cell, cellOf, firstElementOf, zoomFactorOf } from './heat-cells.ts';
 import { differenceScale, valueScale } from './heat-colours.ts';
 import { fitPictures } from './heat-layout.ts';
 import { PictureChoice, usePicture } from './PictureChoice.tsx';
@@ -16,6 +19,7 @@ import { SideLabel, sidesAt, type ValueProps } from './sides.tsx';
 type Picture = Side | 'difference';
 
 const MOST_CELLS_A_SIDE = 384;
+const CELLS_STEP = 32;
 const ARROW_STEPS: Record<string, Cell> = {
   ArrowUp: { row: -1, column: 0 },
   ArrowDown: { row: 1, column: 0 },
@@ -38,16 +42,26 @@ function usePictures(grid: ValueGrid | undefined) {
   }, [grid, dark]);
 }
 
-function firstElementOf({ row, column }: Cell, grid: ValueGrid): number {
-  return row * grid.rowsPerCell * grid.sourceColumns + column * grid.columnsPerCell;
+/** No more cells than the picture has pixels, in steps, so that resizing a pane seldom asks anew. */
+function cellsFitting(lengthPx: number): number {
+  return Math.min(MOST_CELLS_A_SIDE, CELLS_STEP * Math.max(1, Math.ceil(lengthPx / CELLS_STEP)));
 }
 
-/** Null for an element of another plane. */
-function cellOf(element: number, plane: number, grid: ValueGrid): Cell | null {
-  const inPlane = element - plane * grid.sourceRows * grid.sourceColumns;
-  const row = Math.floor(inPlane / grid.sourceColumns / grid.rowsPerCell);
-  const column = Math.floor((inPlane % grid.sourceColumns) / grid.columnsPerCell);
-  return inPlane >= 0 && inPlane < grid.sourceRows * grid.sourceColumns ? { row, column } : null;
+function extentText(
+  { area, sourceRows, sourceColumns, rowsPerCell, columnsPerCell }: ValueGrid,
+  info: ValueInfo,
+): string {
+  const { firstRow, rowCount, firstColumn, columnCount } = area;
+  const isWhole = rowCount === sourceRows && columnCount === sourceColumns;
+  return [
+    isWhole
+      ? `${formatCount(sourceRows)} × ${formatCount(sourceColumns)}`
+      : `[${firstRow}:${firstRow + rowCount}][${firstColumn}:${firstColumn + columnCount}]`,
+    info.shape.length === 1 && 'folded',
+    rowsPerCell * columnsPerCell > 1 && `means of ${rowsPerCell} × ${columnsPerCell}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function SliceControls({
@@ -93,33 +107,58 @@ export function HeatMap({ subject, at, info }: ValueProps): ReactNode {
     slice.length > 0
       ? slice.reduce((number, index, dimension) => number * (outerLengths[dimension] ?? 1) + index, 0)
       : undefined;
-  const {
-    data: grid,
-    request,
-    error,
-  } = useQuery('valueGrid', {
+  const names: Picture[] = choice === 'all' ? ['before', 'after', 'difference'] : [choice];
+  const [zoom, setZoom] = useState<GridArea>();
+  const [rows = 1, columns = 1] = zoom
+    ? [zoom.rowCount, zoom.columnCount]
+    : info.shape.length > 1
+      ? info.shape.slice(-2)
+      : [];
+  const { size, across } = fitPictures(area, names.length, rows, columns);
+  const wanted = {
     subject,
     plane,
     at,
-    maxRows: MOST_CELLS_A_SIDE,
-    maxColumns: MOST_CELLS_A_SIDE,
-    difference: at !== undefined,
-  });
+    area: zoom,
+    maxRows: cellsFitting(size.heightPx),
+    maxColumns: cellsFitting(size.widthPx),
+    difference: names.includes('difference'),
+  };
+  const { data: grid, request, error, stale } = useQuery('valueGrid', area.widthPx > 0 ? wanted : null);
   const pictures = usePictures(grid);
-  if (!grid || !pictures || !request) return <Unanswered error={error} />;
+  const planeStart = grid ? (request?.plane ?? 0) * grid.sourceRows * grid.sourceColumns : 0;
+  const follow = useEffectEvent((row: number | null) => {
+    if (row === null || !zoom || !grid) return;
+    const inPlane = row % (grid.sourceRows * grid.sourceColumns);
+    if (!cellOf(inPlane, grid)) setZoom(areaAround(inPlane, 1, grid));
+  });
+  useEffect(() => follow(element), [element]);
+  if (!grid || !pictures || !request) {
+    return (
+      <>
+        <div className="pane-content" ref={sizeRef}>
+          <Unanswered error={error} />
+        </div>
+        <div className="legend" />
+      </>
+    );
+  }
 
-  const names: Picture[] = choice === 'all' ? ['before', 'after', 'difference'] : [choice];
-  const { size, across } = fitPictures(area, names.length, grid.rows, grid.columns);
-  const elementAt = (cell: Cell): number =>
-    (request.plane ?? 0) * grid.sourceRows * grid.sourceColumns + firstElementOf(cell, grid);
+  const elementAt = (cell: Cell): number => planeStart + firstElementOf(cell, grid);
   const inside = (cell: Cell | null): cell is Cell => cell !== null && elementAt(cell) < info.rowCount;
-  const selected = element === null ? null : cellOf(element, request.plane ?? 0, grid);
+  const selected = element === null ? null : cellOf(element - planeStart, grid);
   const shown = inside(hover) ? hover : selected;
   const averaged = grid.rowsPerCell * grid.columnsPerCell > 1;
   const hasNonFinite = sidesAt(at).some((side) => pictures[side].cells?.some((value) => !Number.isFinite(value)));
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.altKey || !grid) return;
+    if (event.altKey || event.ctrlKey || !grid) return;
+    const factor = zoomFactorOf(event.key);
+    if (factor) {
+      const middle = firstElementOf({ row: grid.rows >> 1, column: grid.columns >> 1 }, grid);
+      const next = areaAround(selected && element !== null ? element - planeStart : middle, factor, grid);
+      setZoom(next.rowCount < grid.sourceRows || next.columnCount < grid.sourceColumns ? next : undefined);
+    }
     if (event.key === 'Enter') showHistory();
     const step = ARROW_STEPS[event.key];
     if (!step) return;
@@ -154,7 +193,8 @@ export function HeatMap({ subject, at, info }: ValueProps): ReactNode {
         style={{ '--across': across }}
         role="application"
         aria-label="Cells"
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrows move from cell to cell
+        aria-busy={stale}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrows move from cell to cell, and W and S zoom
         tabIndex={0}
         onKeyDown={onKeyDown}
       >
@@ -177,6 +217,7 @@ export function HeatMap({ subject, at, info }: ValueProps): ReactNode {
               onHover={setHover}
               selected={selected}
               onPick={pick}
+              onZoom={(from, to) => setZoom(areaBetween(from, to, grid))}
             />
           ))}
       </div>
@@ -192,12 +233,9 @@ export function HeatMap({ subject, at, info }: ValueProps): ReactNode {
         {shown ? (
           <output className="mono">{readOut(shown, grid)}</output>
         ) : (
-          <span className="muted">
-            {formatCount(grid.sourceRows)} × {formatCount(grid.sourceColumns)}
-            {info.shape.length === 1 && ', folded'}
-            {averaged && `, means of ${grid.rowsPerCell} × ${grid.columnsPerCell}`}
-          </span>
+          <span className="muted">{extentText(grid, info)}</span>
         )}
+        {zoom && <Button icon={ZoomOut} label="Show all elements" shortcut="0" onClick={() => setZoom(undefined)} />}
       </div>
     </>
   );

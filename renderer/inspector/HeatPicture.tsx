@@ -1,13 +1,11 @@
-import { type MouseEvent, type ReactNode, useLayoutEffect, useRef } from 'react';
+import { type MouseEvent, type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { ValueGrid } from '../../electron/api/index.ts';
 import { formatNumber } from '../ui/format.ts';
 import type { Size } from '../ui/use-size.ts';
+import type { Cell } from './heat-cells.ts';
 import { type ColourScale, paint, scaleToCssGradient } from './heat-colours.ts';
 
-export interface Cell {
-  row: number;
-  column: number;
-}
+const LEAST_DRAG_PX = 6;
 
 interface Props {
   name: string;
@@ -21,6 +19,7 @@ interface Props {
   selected: Cell | null;
   onHover: (cell: Cell | null) => void;
   onPick: (cell: Cell) => void;
+  onZoom: (from: Cell, to: Cell) => void;
 }
 
 export function HeatPicture({
@@ -34,8 +33,10 @@ export function HeatPicture({
   selected,
   onHover,
   onPick,
+  onZoom,
 }: Props): ReactNode {
   const canvas = useRef<HTMLCanvasElement>(null);
+  const [pressed, setPressed] = useState<{ cell: Cell; x: number; y: number } | null>(null);
   useLayoutEffect(() => {
     const context = canvas.current?.getContext('2d');
     if (!context || !cells) return;
@@ -50,6 +51,20 @@ export function HeatPicture({
     return { row: index((clientY - top) / height, rows), column: index((clientX - left) / width, columns) };
   }
 
+  function release(event: MouseEvent): void {
+    if (!pressed) return;
+    setPressed(null);
+    onHover(null);
+    if (Math.hypot(event.clientX - pressed.x, event.clientY - pressed.y) < LEAST_DRAG_PX) onPick(pressed.cell);
+    else onZoom(pressed.cell, pointerToCell(event));
+  }
+
+  const boxOf = (one: Cell, other: Cell) => ({
+    left: `${(100 * Math.min(one.column, other.column)) / columns}%`,
+    top: `${(100 * Math.min(one.row, other.row)) / rows}%`,
+    width: `${(100 * (Math.abs(one.column - other.column) + 1)) / columns}%`,
+    height: `${(100 * (Math.abs(one.row - other.row) + 1)) / rows}%`,
+  });
   const placeOf = ({ row, column }: Cell) => ({
     left: `${(100 * (column + 0.5)) / columns}%`,
     top: `${(100 * (row + 0.5)) / rows}%`,
@@ -66,14 +81,22 @@ export function HeatPicture({
             height={rows}
             role="img"
             aria-label={`Heat map, ${name}`}
-            onMouseMove={(event) => onHover(pointerToCell(event))}
-            onMouseLeave={() => onHover(null)}
-            onClick={(event) => onPick(pointerToCell(event))}
+            aria-description="Click a cell to follow it. Drag to zoom."
+            onPointerMove={(event) => onHover(pointerToCell(event))}
+            onPointerLeave={() => onHover(null)}
+            onPointerDown={(event) => {
+              if (event.button !== 0) return;
+              event.currentTarget.setPointerCapture(event.pointerId);
+              setPressed({ cell: pointerToCell(event), x: event.clientX, y: event.clientY });
+            }}
+            onPointerUp={release}
+            onPointerCancel={() => setPressed(null)}
           />
         ) : (
           <em className="unknown-area">{name === 'difference' ? 'unknown' : 'not captured'}</em>
         )}
         {cells && hover && <i className="heat-cursor" style={placeOf(hover)} />}
+        {pressed && hover && <i className="heat-box" style={boxOf(pressed.cell, hover)} />}
         {cells && selected && <i className="heat-cursor selected" style={placeOf(selected)} />}
       </div>
       <div className={`heat-scale ${cells && !Number.isNaN(scale.min) ? '' : 'invisible'}`}>

@@ -30,6 +30,8 @@ const VIEWS: Record<ValueView, { label: string; component: ComponentType<ValuePr
 
 /** A smaller array reads better as numbers. */
 const LEAST_DRAWN_ELEMENTS = 64;
+/** Drawing reads every element, so a larger array opens as a table, which reads only the rows on screen. */
+const MOST_DRAWN_BYTES = 32 * 2 ** 20;
 
 function isDrawable(info: ValueInfo): boolean {
   return info.numeric && info.rowCount > 1;
@@ -39,6 +41,7 @@ function suitableView(info: ValueInfo): ValueView {
   const elementCount = info.shape.reduce((count, length) => count * length, 1);
   if (info.shape.length > 0 && info.rowCount > elementCount) return 'tree';
   if (!isDrawable(info) || info.typeOrigin === 'guess' || info.rowCount < LEAST_DRAWN_ELEMENTS) return 'table';
+  if (info.sizeBytes > MOST_DRAWN_BYTES) return 'table';
   return info.shape.length > 1 ? 'heat' : 'line';
 }
 

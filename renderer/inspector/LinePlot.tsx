@@ -1,5 +1,5 @@
 import { ZoomOut } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useMemo, useState } from 'react';
 import { Area, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
@@ -9,6 +9,7 @@ import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { useSize } from '../ui/use-size.ts';
+import { spanAround, zoomFactorOf } from './heat-cells.ts';
 import { PictureChoice, usePicture } from './PictureChoice.tsx';
 import { SideLabel, type ValueProps } from './sides.tsx';
 
@@ -66,6 +67,7 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
     data: line,
     request,
     error,
+    stale,
   } = useQuery('valueLine', widthPx > 0 ? { subject, at, buckets, difference, ...zoom } : null);
   const points = useMemo(() => (line ? pointsOf(line) : []), [line]);
   const sides: Curve[] = picture === 'all' ? ['before', 'after'] : [picture];
@@ -81,6 +83,19 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
     onRange: (from, to) =>
       setZoom({ firstElement: Math.floor(from), elementCount: Math.ceil(to) - Math.floor(from) + 1 }),
   });
+
+  function onKeyDown({ key, altKey, ctrlKey }: KeyboardEvent): void {
+    if (altKey || ctrlKey || !line) return;
+    if (key === 'Enter') showHistory();
+    const isShown = element !== null && element >= first && element <= last;
+    const step = { ArrowLeft: -line.elementsPerBucket, ArrowRight: line.elementsPerBucket }[key];
+    if (step) select({ element: isShown ? Math.max(first, Math.min(last, element + step)) : first });
+    const factor = zoomFactorOf(key);
+    if (!factor) return;
+    const middle = isShown ? element : Math.round((first + last) / 2);
+    const [firstElement, elementCount] = spanAround(middle, line.elementCount * factor, info.rowCount);
+    setZoom(elementCount < info.rowCount ? { firstElement, elementCount } : null);
+  }
 
   function content(): ReactNode {
     if (!line) return <Unanswered error={error} />;
@@ -160,7 +175,17 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
           </span>
         )}
       </div>
-      <div className="chart" ref={sizeRef} data-testid="line-plot">
+      <div
+        className="chart"
+        ref={sizeRef}
+        data-testid="line-plot"
+        role="application"
+        aria-label="Plot"
+        aria-busy={stale}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrows move from point to point, and W and S zoom
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+      >
         {content()}
       </div>
       <div className="legend">

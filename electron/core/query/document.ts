@@ -20,6 +20,7 @@ import { codeKernelInfo, noLaunchesInBinary } from './binary-view.ts';
 import { bufferInfo } from './capture-summary.ts';
 import { CaptureView } from './capture-view.ts';
 import type { Catalog } from './catalog.ts';
+import { CellReducer } from './cells.ts';
 import { eventPage, launchEvents } from './events.ts';
 import { findChange } from './find-change.ts';
 import { launchDetails, launchRows } from './launch-rows.ts';
@@ -61,6 +62,7 @@ export class Document implements Omit<DocumentApi, AnalysisMethod> {
   readonly #source: Source;
   readonly #capture: CaptureView | undefined;
   readonly #types: TypeBook;
+  readonly #cells: CellReducer;
   /** A table asks for the same value many times as it scrolls. */
   readonly #valueViews = new Map<string, Promise<ValueView>>();
   #findings: { revision: number; answer: Answer<'findings'> } | undefined;
@@ -69,6 +71,7 @@ export class Document implements Omit<DocumentApi, AnalysisMethod> {
     this.#source = source;
     this.#capture = source instanceof CaptureView ? source : undefined;
     this.#types = new TypeBook(source);
+    this.#cells = new CellReducer(source);
     this.targets = new Targets(source, this.#types);
   }
 
@@ -191,16 +194,11 @@ export class Document implements Omit<DocumentApi, AnalysisMethod> {
   }
 
   async valueLine(request: DocumentRequest<'valueLine'>): Answer<'valueLine'> {
-    const { before, after } = await this.valueView(request);
-    return valueLine(before, after, request);
+    return valueLine(this.#cells, await this.valueView(request), request);
   }
 
   async valueGrid(request: DocumentRequest<'valueGrid'>): Answer<'valueGrid'> {
-    const { before, after } = await this.valueView(request);
-    const { plane } = request;
-    return plane === undefined
-      ? valueGrid(before, after, request)
-      : valueGrid(before.plane(plane), after.plane(plane), request);
+    return valueGrid(this.#cells, await this.valueView(request), request);
   }
 
   async findChange({ subject, at, direction }: DocumentRequest<'findChange'>): Answer<'findChange'> {

@@ -101,6 +101,8 @@ test('a plot has holes where a real run was not snapshotted', async () => {
   });
   expect(points.filter(({ last }) => last !== null).map((it) => [it.firstLaunch, it.last])).toEqual([
     [1, 1],
+    // The upload that follows launch 9 takes a snapshot of its own.
+    [9, 9],
     [16, 16],
     [17, 17],
   ]);

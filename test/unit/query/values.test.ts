@@ -134,7 +134,6 @@ describe('plots', () => {
       columns: 2,
       before: { cells: [14.5, 16.5, 20.5, 22.5], min: 12, max: 23 },
       after: { cells: ['NaN', 16.5, 20.5, 22.5] },
-      changedCells: [0],
     });
   });
 
