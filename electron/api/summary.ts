@@ -68,7 +68,10 @@ export interface DocumentSummary {
   gpus: GpuInfo[];
   /** A binary's targets, such as `sm_90` and `compute_90`. */
   architectures: string[];
+  /** Above 1 where the front was dropped, by `--keep-last` or by exporting a range. */
+  firstLaunch: number;
   counts: {
+    /** Dropped ones included, so this is also the number of the last. */
     launches: number;
     copies: number;
     failures: number;

@@ -107,11 +107,11 @@ export class ViewedDocument {
 
   /** Launches finish roughly in order, which is enough for a bisection to find a recent one. */
   async #findNewestFinishedLaunch(): Promise<void> {
-    const { state, counts } = this.#summary;
+    const { state, counts, firstLaunch } = this.#summary;
     let finished = state === 'growing' ? this.#newestFinishedLaunch : counts.launches;
     let pending = counts.launches + 1;
     for (let launch = counts.launches; pending - finished > 1; launch = Math.floor((finished + pending) / 2)) {
-      const { rows } = await this.document.launches({ offset: launch - 1, count: 1 });
+      const { rows } = await this.document.launches({ offset: Math.max(0, launch - firstLaunch), count: 1 });
       if (rows[0]?.status === 'pending') pending = launch;
       else finished = launch;
     }

@@ -7,7 +7,7 @@ import { copyValue } from '../inspector/copy-value.ts';
 import { openExample, pickAndOpen, switchRank } from '../state/actions.ts';
 import { isRunning, useApp } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
-import { launchCount, stepChange, stepLaunch } from '../state/navigation.ts';
+import { allLaunches, stepChange, stepLaunch } from '../state/navigation.ts';
 import { togglePlayback } from '../state/playback.ts';
 import { clearRange, markRangeEnd } from '../state/range.ts';
 import { goBack, type LaunchRange, select, useSelection, type ValueView } from '../state/selection.ts';
@@ -19,7 +19,7 @@ const app = useApp.getState;
 const selection = useSelection.getState;
 const idle = (): boolean => !isRunning(app());
 const hasDocument = (): boolean => app().document !== null;
-const hasLaunches = (): boolean => launchCount() > 0;
+const hasLaunches = (): boolean => allLaunches().lastLaunch > 0;
 const hasSubject = (): boolean => selection().subject !== null;
 const isCapture = (): boolean => app().document?.summary.kind === 'capture';
 const hasHistory = (): boolean => hasSubject() && isCapture();
@@ -56,7 +56,7 @@ function panelCommand(label: string, shortcut: string, slot: 'mainPanel' | 'bott
 }
 
 function rangeCommand(label: string, end: keyof LaunchRange): Command {
-  return { label, menu: 'Go', group: 'range', enabled: hasLaunches, run: () => markRangeEnd(end, launchCount()) };
+  return { label, menu: 'Go', group: 'range', enabled: hasLaunches, run: () => markRangeEnd(end, allLaunches()) };
 }
 
 function rankCommand(label: string, shortcut: string, step: number): Command {

@@ -7,6 +7,7 @@ import { useQuery } from '../host/use-query.ts';
 import { sidesAt, useSideName } from '../inspector/sides.tsx';
 import { useDocument } from '../state/app.ts';
 import { showMessage } from '../state/messages.ts';
+import { launchesOf } from '../state/navigation.ts';
 import { type LaunchRange, momentOf, select, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { Unanswered } from '../ui/Empty.tsx';
@@ -60,11 +61,11 @@ function Choices<Value extends string>({ legend, stacked, value, options, onChan
 
 function RangeFields({
   range,
-  total,
+  all,
   onChange,
 }: {
   range: LaunchRange;
-  total: number;
+  all: LaunchRange;
   onChange: (range: LaunchRange) => void;
 }): ReactNode {
   const field = (end: keyof LaunchRange, label: string, min: number): ReactNode => (
@@ -73,7 +74,7 @@ function RangeFields({
       aria-label={label}
       required
       min={min}
-      max={total}
+      max={all.lastLaunch}
       value={range[end] || ''}
       onChange={(event) => onChange({ ...range, [end]: event.target.valueAsNumber || 0 })}
     />
@@ -82,8 +83,9 @@ function RangeFields({
     <div className="choices">
       <span>Launches</span>
       <div className="launch-fields">
-        {field('firstLaunch', 'First launch', 1)} to {field('lastLaunch', 'Last launch', range.firstLaunch)}
-        <span className="muted">of {formatCount(total)}</span>
+        {field('firstLaunch', 'First launch', all.firstLaunch)} to{' '}
+        {field('lastLaunch', 'Last launch', range.firstLaunch)}
+        <span className="muted">of {formatCount(all.lastLaunch)}</span>
       </div>
     </div>
   );
@@ -91,7 +93,8 @@ function RangeFields({
 
 export function ExportDialog(): ReactNode {
   const { id, summary } = useDocument();
-  const total = summary.counts.launches;
+  const all = launchesOf(summary);
+  const noRun = all.lastLaunch === 0;
   const [{ subject, ...selection }] = useState(useSelection.getState);
   const at = momentOf(selection);
   const { data: info, stale } = useQuery('value', subject && { subject, at });
@@ -99,7 +102,7 @@ export function ExportDialog(): ReactNode {
   const [chosenKind, setKind] = useState<ExportKind | null>(null);
   const [format, setFormat] = useState<ExportFormat>('npy');
   const [chosenSide, setSide] = useState<Side>(selection.picture === 'before' ? 'before' : 'after');
-  const [range, setRange] = useState(selection.range ?? { firstLaunch: 1, lastLaunch: total });
+  const [range, setRange] = useState(selection.range ?? all);
   const [running, setRunning] = useState(false);
   const [error, setError] = useState<string | null>(null);
 
@@ -111,7 +114,7 @@ export function ExportDialog(): ReactNode {
   const choice: ExportChoice = { kind, format, side, range, at, program: summary.title, value };
   const isSnapshot = kind === 'value' || kind === 'all';
   const certainty = kind === 'value' ? info?.[side] : undefined;
-  const possible = certainty?.level !== 'not captured' && (isSnapshot || total > 0);
+  const possible = certainty?.level !== 'not captured' && (isSnapshot || !noRun);
 
   async function start(): Promise<void> {
     const content = contentOf(choice);
@@ -131,7 +134,6 @@ export function ExportDialog(): ReactNode {
     }
   }
 
-  const noRun = total === 0;
   const form = (
     <form
       onSubmit={(event) => {
@@ -169,7 +171,7 @@ export function ExportDialog(): ReactNode {
             }))}
           />
         )}
-        {!isSnapshot && <RangeFields range={range} total={total} onChange={setRange} />}
+        {!isSnapshot && <RangeFields range={range} all={all} onChange={setRange} />}
         {kind !== 'capture' && (
           <Choices<ExportFormat>
             legend="Format"

@@ -71,6 +71,7 @@ function Changes({ watched }: { watched: Watched }): ReactNode {
           )}
         </span>
       </div>
+      {page.caveat && <p className="note warning">{page.caveat}</p>}
       <div className="history">
         {rowCount === 1 ? (
           <SeriesChart watched={watched} />

@@ -5,12 +5,13 @@ import type { EventRow, LaunchRow } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
-import { selectLaunchAt, showEvent } from '../state/navigation.ts';
-import { activeFilter, select, selectLaunch, useSelection } from '../state/selection.ts';
+import { launchesOf, selectLaunchAt, showEvent } from '../state/navigation.ts';
+import { activeFilter, type LaunchRange, select, selectLaunch, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { FilterBox } from '../ui/FilterBox.tsx';
 import { formatCount } from '../ui/format.ts';
+import { KernelSwatch } from '../ui/KernelSwatch.tsx';
 import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
 import { durationText, isTrouble, STATUS_LABELS, StatusBadge } from './status.tsx';
@@ -66,6 +67,7 @@ function LaunchCells({ row }: { row: LaunchRow }): ReactNode {
     <>
       <span className="number muted">{row.index}</span>
       <span className="kernel">
+        <KernelSwatch kernel={row.kernel} />
         <span className="mono" title={row.kernel}>
           {row.kernel}
         </span>
@@ -78,7 +80,7 @@ function LaunchCells({ row }: { row: LaunchRow }): ReactNode {
   );
 }
 
-function GoToLaunch({ count }: { count: number }): ReactNode {
+function GoToLaunch({ firstLaunch, lastLaunch }: LaunchRange): ReactNode {
   return (
     <input
       id="launch-number"
@@ -88,8 +90,8 @@ function GoToLaunch({ count }: { count: number }): ReactNode {
       placeholder="Go to #"
       onKeyDown={({ key, currentTarget }) => {
         const launch = Number(currentTarget.value.replace(/[#,\s]/g, ''));
-        if (key !== 'Enter' || !Number.isInteger(launch) || launch < 1 || count === 0) return;
-        selectLaunch(Math.min(launch, count));
+        if (key !== 'Enter' || !Number.isInteger(launch) || launch < 1 || lastLaunch === 0) return;
+        selectLaunch(Math.max(firstLaunch, Math.min(launch, lastLaunch)));
         currentTarget.value = '';
         document.getElementById('launch-list')?.focus();
       }}
@@ -122,7 +124,8 @@ function NoLaunches({ filtered }: { filtered: boolean }): ReactNode {
 }
 
 export function LaunchList(): ReactNode {
-  const total = useDocument().summary.counts.launches;
+  const all = launchesOf(useDocument().summary);
+  const total = all.lastLaunch - all.firstLaunch + 1;
   const launch = useSelection((selection) => selection.launch);
   const follow = useSelection((selection) => selection.follow);
   const typed = useSelection((selection) => selection.filter);
@@ -131,7 +134,7 @@ export function LaunchList(): ReactNode {
   const [scrolledWindow, setWindow] = useState(FIRST_WINDOW);
 
   const filteredOffset = useQuery('launchOffset', filter && launch !== null ? { launch, filter } : null).data;
-  const offset = filter ? (filteredOffset ?? null) : launch && launch - 1;
+  const offset = filter ? (filteredOffset ?? null) : launch && Math.max(0, launch - all.firstLaunch);
   // While following, the newest rows are asked for at once; waiting for the scroll would leave the list blank.
   const newest = { offset: Math.max(0, (offset ?? 0) + 1 - FIRST_WINDOW.count), count: 2 * FIRST_WINDOW.count };
   const { data: page, error } = useQuery('launches', { ...(follow ? newest : scrolledWindow), filter });
@@ -141,7 +144,11 @@ export function LaunchList(): ReactNode {
   const active = isListed && offset !== null ? Math.min(offset, lastFetched) : null;
 
   return (
-    <section className="pane launches" aria-label="Launches" style={{ '--digits': Math.max(3, String(total).length) }}>
+    <section
+      className="pane launches"
+      aria-label="Launches"
+      style={{ '--digits': Math.max(3, String(all.lastLaunch).length) }}
+    >
       <h2 className="pane-title">
         Launches{' '}
         <span className="count">
@@ -169,7 +176,7 @@ export function LaunchList(): ReactNode {
           pressed={typed.problems === true}
           onClick={() => select({ filter: { ...typed, problems: !typed.problems } })}
         />
-        <GoToLaunch count={total} />
+        <GoToLaunch {...all} />
       </div>
       <div className="pane-content" onWheel={({ deltaY }) => follow && deltaY < 0 && select({ follow: false })}>
         {!page && <Unanswered error={error} />}

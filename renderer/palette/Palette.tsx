@@ -53,11 +53,11 @@ function Entries({
 }
 
 function Places({ search, onChoose }: GroupProps): ReactNode {
-  const { counts, modulesRevision } = useDocument().summary;
+  const { counts, firstLaunch, modulesRevision } = useDocument().summary;
   const modules = useQuery('modules', {}, modulesRevision).data ?? [];
   if (search.trim() === '') return null;
   const launch = Number(/^\s*#?(\d+)\s*$/.exec(search)?.[1]);
-  const launches = launch >= 1 && launch <= counts.launches ? [launch] : [];
+  const launches = launch >= firstLaunch && launch <= counts.launches ? [launch] : [];
   const symbols = modules.flatMap((module) =>
     module.symbols.map(({ id, qualifiedName, type }) => ({
       id: String(id),

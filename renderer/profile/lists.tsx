@@ -6,10 +6,10 @@ import { Split } from '../shell/Split.tsx';
 import { attempt } from '../state/messages.ts';
 import { subjectOfRegion } from '../state/navigation.ts';
 import { select, selectLaunch, selectSubject, useSelection } from '../state/selection.ts';
-import { kernelColourIndex } from '../ui/canvas.ts';
 import { amountColumn, durationColumn, nameColumn, textColumn } from '../ui/columns.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatBytes, formatCount, formatDuration, formatShare, formatSource } from '../ui/format.ts';
+import { KernelSwatch } from '../ui/KernelSwatch.tsx';
 import { type Column, SortedList } from '../ui/SortedList.tsx';
 import { KernelPane } from './KernelPane.tsx';
 import { LISTED_ROWS, type ProfileScope } from './scope.ts';
@@ -19,7 +19,7 @@ const KERNEL_COLUMNS: Column<KernelProfile>[] = [
     ...nameColumn('Kernel', (row) => row.kernel),
     cell: ({ kernel }) => (
       <>
-        <i className="swatch" style={{ background: `var(--kernel-${kernelColourIndex(kernel)})` }} />
+        <KernelSwatch kernel={kernel} />
         {kernel}
       </>
     ),

@@ -2,6 +2,7 @@ import { Pause, Play, StepBack, StepForward, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CommandButton } from '../commands/CommandButton.tsx';
 import { useDocument } from '../state/app.ts';
+import { launchesOf } from '../state/navigation.ts';
 import { clearRange } from '../state/range.ts';
 import { selectLaunch, useSelection } from '../state/selection.ts';
 import { formatCount, formatDuration } from '../ui/format.ts';
@@ -24,11 +25,11 @@ function RangeChip(): ReactNode {
 
 /** The selected range, and scrubbing and playing within it. */
 export function PlayControls(): ReactNode {
-  const total = useDocument().summary.counts.launches;
+  const all = launchesOf(useDocument().summary);
   const launch = useSelection((selection) => selection.launch);
   const range = useSelection((selection) => selection.range);
   const playing = useSelection((selection) => selection.playing);
-  if (total === 0) return null;
+  if (all.lastLaunch === 0) return null;
   return (
     <div className="play-controls">
       <RangeChip />
@@ -39,12 +40,12 @@ export function PlayControls(): ReactNode {
         type="range"
         className="slider"
         aria-label="Scrub through launches"
-        min={range?.firstLaunch ?? 1}
-        max={range?.lastLaunch ?? total}
-        value={launch ?? 1}
+        min={(range ?? all).firstLaunch}
+        max={(range ?? all).lastLaunch}
+        value={launch ?? all.firstLaunch}
         onChange={(event) => selectLaunch(event.target.valueAsNumber)}
       />
-      <span className="count" style={{ minWidth: `${formatCount(total).length}ch` }}>
+      <span className="count" style={{ minWidth: `${formatCount(all.lastLaunch).length}ch` }}>
         {launch === null ? '–' : formatCount(launch)}
       </span>
     </div>

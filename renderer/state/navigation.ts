@@ -1,9 +1,10 @@
 // Moves of the selection that need an answer from the document.
-import type { EventRow, Subject } from '../../electron/api/index.ts';
+import type { DocumentSummary, EventRow, Subject } from '../../electron/api/index.ts';
 import { ask, useApp } from './app.ts';
 import { showMessage } from './messages.ts';
 import {
   activeFilter,
+  type LaunchRange,
   momentOf,
   select,
   selectEvent,
@@ -16,15 +17,21 @@ import {
 /** How many of the newest launches are searched for a change worth opening on. */
 const OPENING_LAUNCHES = 32;
 
-export function launchCount(): number {
-  return useApp.getState().document?.summary.counts.launches ?? 0;
+/** The launches that the document holds. With none, the last is below the first. */
+export function launchesOf(summary: DocumentSummary | undefined): LaunchRange {
+  return { firstLaunch: summary?.firstLaunch ?? 1, lastLaunch: summary?.counts.launches ?? 0 };
+}
+
+export function allLaunches(): LaunchRange {
+  return launchesOf(useApp.getState().document?.summary);
 }
 
 /** Selects the launch at a place in the list as it is filtered. */
 export async function selectLaunchAt(offset: number): Promise<void> {
   if (offset < 0) return;
   const filter = activeFilter(useSelection.getState());
-  if (!filter) return offset < launchCount() ? selectLaunch(offset + 1) : undefined;
+  const { firstLaunch, lastLaunch } = allLaunches();
+  if (!filter) return firstLaunch + offset <= lastLaunch ? selectLaunch(firstLaunch + offset) : undefined;
   const [row] = (await ask('launches', { offset, count: 1, filter })).rows;
   if (row) selectLaunch(row.index);
 }
@@ -33,7 +40,9 @@ export async function stepLaunch(direction: 'next' | 'previous'): Promise<void> 
   const selection = useSelection.getState();
   const filter = activeFilter(selection);
   const from = (selection.launch ?? 0) + (direction === 'next' ? 1 : 0);
-  const offset = filter ? await ask('launchOffset', { launch: from, filter }) : from - 1;
+  const offset = filter
+    ? await ask('launchOffset', { launch: from, filter })
+    : Math.max(0, from - allLaunches().firstLaunch);
   await selectLaunchAt(direction === 'next' ? offset : offset - 1);
 }
 
@@ -57,7 +66,7 @@ export async function subjectOfRegion(id: number): Promise<Subject> {
 
 /** Shows what a copy or memset did to its target. */
 export async function showEvent(event: EventRow): Promise<void> {
-  selectEvent(event, launchCount());
+  selectEvent(event, allLaunches().lastLaunch);
   if (!event.target) return;
   selectSubject(await subjectOfRegion(event.target.id));
   select({ mainPanel: 'value' });
@@ -68,11 +77,14 @@ export async function showEvent(event: EventRow): Promise<void> {
  * that the last launches changed, at its last change.
  */
 export async function chooseOpeningView(): Promise<void> {
-  const { counts, faults } = await ask('summary', {});
+  const { counts, faults, firstLaunch } = await ask('summary', {});
   const [modules, buffers, recent] = await Promise.all([
     ask('modules', {}),
     ask('buffers', { offset: 0, count: OPENING_LAUNCHES }),
-    ask('launches', { offset: Math.max(0, counts.launches - OPENING_LAUNCHES), count: OPENING_LAUNCHES }),
+    ask('launches', {
+      offset: Math.max(0, counts.launches - firstLaunch + 1 - OPENING_LAUNCHES),
+      count: OPENING_LAUNCHES,
+    }),
   ]);
   const lastChange = new Map(
     recent.rows.flatMap((row) => (row.changed ?? []).map(({ id }) => [id, row.index] as const)),

@@ -1,7 +1,7 @@
 // Playing steps through the launches of the range that pass the filter, never faster than their values arrive.
 import { whenQuiet } from '../host/overviews.ts';
 import { ask } from './app.ts';
-import { launchCount } from './navigation.ts';
+import { allLaunches } from './navigation.ts';
 import { activeFilter, select, selectLaunch, useSelection } from './selection.ts';
 
 const LEAST_STEP_MS = 80;
@@ -10,10 +10,11 @@ let lastPlayback = 0;
 async function firstListedFrom(launch: number): Promise<number | undefined> {
   const selection = useSelection.getState();
   const filter = activeFilter(selection);
-  const from = Math.max(launch, selection.range?.firstLaunch ?? 1);
+  const { firstLaunch, lastLaunch } = selection.range ?? allLaunches();
+  const from = Math.max(launch, firstLaunch);
   const offset = filter ? await ask('launchOffset', { launch: from, filter }) : 0;
   const found = filter ? (await ask('launches', { offset, count: 1, filter })).rows[0]?.index : from;
-  return found !== undefined && found <= (selection.range?.lastLaunch ?? launchCount()) ? found : undefined;
+  return found !== undefined && found <= lastLaunch ? found : undefined;
 }
 
 export async function togglePlayback(): Promise<void> {

@@ -27,10 +27,10 @@ export function selectLaunchRange(range: LaunchRange): void {
 }
 
 /** Makes the selected launch one end of the range. */
-export function markRangeEnd(end: keyof LaunchRange, launchCount: number): void {
+export function markRangeEnd(end: keyof LaunchRange, all: LaunchRange): void {
   const { launch, range } = useSelection.getState();
   if (launch === null) return;
-  const firstLaunch = range && range.firstLaunch <= launch ? range.firstLaunch : 1;
-  const lastLaunch = range && range.lastLaunch >= launch ? range.lastLaunch : launchCount;
+  const firstLaunch = range && range.firstLaunch <= launch ? range.firstLaunch : all.firstLaunch;
+  const lastLaunch = range && range.lastLaunch >= launch ? range.lastLaunch : all.lastLaunch;
   selectLaunchRange({ firstLaunch, lastLaunch, [end]: launch });
 }

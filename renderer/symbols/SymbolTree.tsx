@@ -18,7 +18,7 @@ const PAGE_ROWS = 15;
 
 function useLaunchMarks(): LaunchMarks & { changesKnown: boolean; referencesKnown: boolean } {
   const launch = useSelection((selection) => (selection.event ? null : selection.launch));
-  const row = useQuery('launches', launch === null ? null : { offset: launch - 1, count: 1 }).data?.rows[0];
+  const row = useQuery('launch', launch === null ? null : { launch }).data;
   const references = useQuery('references', launch === null ? null : { launch, offset: 0, count: 1 }).data;
   return {
     changesKnown: row?.changed !== null,

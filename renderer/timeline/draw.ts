@@ -25,8 +25,8 @@ function extentPx({ startNs, endNs }: TimeRange, { window, widthPx }: Scene): { 
   return { left, width: Math.max(1, Math.round(toX(endNs)) - left) };
 }
 
-function colourOf({ kind }: TimelineItem, kernelColour: string, palette: Palette): string {
-  if (kind === 'kernel') return kernelColour;
+function colourOf({ kind }: TimelineItem, name: string, palette: Palette): string {
+  if (kind === 'kernel') return palette.kernels[kernelColourIndex(name)] ?? palette.accent;
   if (kind === 'range') return palette.nvtx;
   if (kind === 'gap') return palette['error-soft'];
   return kind === 'failure' ? palette.error : palette.transfer;
@@ -48,7 +48,7 @@ function hatch({ context, palette }: Painter, left: number, top: number, width: 
   context.restore();
 }
 
-function drawLane(painter: Painter, row: LaneRow, kernelColours: string[]): void {
+function drawLane(painter: Painter, row: LaneRow): void {
   const { context, scene, palette } = painter;
   const [top, height] = [rowToY(row, scene) + 2, row.heightPx - 3];
   let colour = '';
@@ -59,7 +59,8 @@ function drawLane(painter: Painter, row: LaneRow, kernelColours: string[]): void
     const isTrouble = item.kind === 'failure' || item.kind === 'gap';
     // Work that stands alone is parted from its neighbour by a pixel.
     const width = Math.max(isTrouble ? 3 : 1, extent.width - (item.count === 1 && extent.width > 3 ? 1 : 0));
-    const wanted = colourOf(item, kernelColours[item.name] ?? palette.accent, palette);
+    const name = scene.items?.names[item.name] ?? '';
+    const wanted = colourOf(item, name, palette);
     if (wanted !== colour) context.fillStyle = colour = wanted;
     // Merged work is as tall as its lane was busy.
     const busy = item.count > 1 && item.busyNs > 0 && !isTrouble ? Math.min(1, item.busyNs / spanNs(item)) : 1;
@@ -69,7 +70,6 @@ function drawLane(painter: Painter, row: LaneRow, kernelColours: string[]): void
 
     const room = Math.floor((width - 8 + Math.min(0, left)) / NAME_CHARACTER_PX);
     if (item.count > 1 || room < LEAST_NAME_CHARACTERS) continue;
-    const name = scene.items?.names[item.name] ?? '';
     context.fillStyle = colour = palette.text;
     context.fillText(
       name.length > room ? `${name.slice(0, room - 1)}…` : name,
@@ -152,9 +152,8 @@ export function drawTimeline(
   context.fillStyle = palette.line;
   for (const { x } of ticks) context.fillRect(x, 0, 1, heightPx);
   context.font = NAME_FONT;
-  const kernelColours = scene.items?.names.map((name) => palette.kernels[kernelColourIndex(name)] ?? '') ?? [];
   for (const row of scene.rows) {
-    if (row.lane) drawLane(painter, row, kernelColours);
+    if (row.lane) drawLane(painter, row);
     else band(palette.chrome, rowToY(row, scene), row.heightPx);
   }
   if (hover?.kind === 'item') outline(painter, hover.row, hover.item, palette.text, 1);

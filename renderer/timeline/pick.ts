@@ -1,7 +1,7 @@
 // What a click on the timeline selects.
 import { showFinding } from '../findings/show-finding.ts';
 import { ask } from '../state/app.ts';
-import { launchCount, showEvent } from '../state/navigation.ts';
+import { allLaunches, showEvent } from '../state/navigation.ts';
 import { selectTimeRange } from '../state/range.ts';
 import { select, selectLaunch } from '../state/selection.ts';
 import type { Hit } from './scene.ts';
@@ -10,7 +10,7 @@ import type { Hit } from './scene.ts';
 async function showOp(op: number, text: string, showsTarget: boolean): Promise<void> {
   const [place] = await ask('timelinePlaces', { moments: [{ op }] });
   const later = { startNs: place?.startNs ?? 0, endNs: Number.MAX_SAFE_INTEGER };
-  const launch = (await ask('launchSpan', { range: later }))?.firstLaunch ?? (launchCount() || null);
+  const launch = (await ask('launchSpan', { range: later }))?.firstLaunch ?? (allLaunches().lastLaunch || null);
   const around = launch === null ? undefined : await ask('launchEvents', { launch });
   const event = around && [...around.before, ...around.after].find((it) => it.op === op);
   if (event && showsTarget) await showEvent(event);

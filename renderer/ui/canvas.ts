@@ -23,11 +23,13 @@ const KERNEL_COLOURS = 6;
 
 export type Palette = Record<(typeof NAMES)[number], string> & { kernels: string[] };
 
-/** A kernel keeps its colour in every view and run. */
+const kernelColours = new Map<string, number>();
+
+/** Colours are dealt in turn, so that a few kernels never share one. A kernel keeps its own in every view and run. */
 export function kernelColourIndex(name: string): number {
-  let hash = 0;
-  for (let at = 0; at < name.length; at++) hash = (Math.imul(hash, 37) + name.charCodeAt(at)) >>> 0;
-  return hash % KERNEL_COLOURS;
+  const index = kernelColours.get(name) ?? kernelColours.size % KERNEL_COLOURS;
+  kernelColours.set(name, index);
+  return index;
 }
 
 export function usePalette(): Palette {

@@ -62,6 +62,7 @@ export class BinaryView implements Source {
       processes: [],
       gpus: [],
       architectures,
+      firstLaunch: 1,
       counts: { launches: 0, copies: 0, failures: 0, modules: modules.length, symbols, buffers: 0 },
       notices: [...problems].map((problem) => ({ code: 'unreadableModule', message: problem })),
       gaps: [],

@@ -66,6 +66,7 @@ export function captureSummary(view: CaptureView): ReturnType<Source['summary']>
       .entities('context')
       .map(({ id, process, device, deviceName, sm }) => ({ context: id, process, device, name: deviceName, sm })),
     architectures: [...new Set(architectures)],
+    firstLaunch: reader.firstLaunch,
     counts: {
       launches: reader.lastLaunch,
       copies: ops.events.length - ops.failures.length - ops.gaps.length,
