@@ -4,7 +4,7 @@ import type { EditPreview, Subject } from '../../electron/api/index.ts';
 import { callApp, callDesktop, messageOf } from '../host/client.ts';
 import { ask, useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
-import { launchCount, subjectOfRegion } from '../state/navigation.ts';
+import { allLaunches, subjectOfRegion } from '../state/navigation.ts';
 import { select, selectSubject, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
@@ -131,7 +131,7 @@ async function write({ id }: EditPreview): Promise<void> {
   const { subject } = useSelection.getState();
   if (subject?.kind === 'argument' || subject?.id !== edit.target.id)
     selectSubject(await subjectOfRegion(edit.target.id));
-  select({ launch: launchCount() || null, event: { op: edit.op, text: edit.text }, mainPanel: 'value' });
+  select({ launch: allLaunches().lastLaunch || null, event: { op: edit.op, text: edit.text }, mainPanel: 'value' });
 }
 
 function Confirmation({ preview, onBack }: { preview: EditPreview; onBack: () => void }): ReactNode {
