@@ -10,6 +10,7 @@
 #include "agent/control/controller.h"
 #include "agent/control/release.h"
 #include "agent/control/report.h"
+#include "agent/control/subscription.h"
 #include "agent/control/threads.h"
 #include "agent/host/clock.h"
 #include "agent/state/retirement.h"
@@ -80,7 +81,7 @@ void withdraw(Agent& self) {
   theAgent.compare_exchange_strong(expected, nullptr);
   formerAgents.remove(self);
   if (theAgent == nullptr && formerAgents.empty()) {
-    releaseCupti();
+    subscription::release();
   }
 }
 
@@ -202,7 +203,7 @@ bool begin(Agent& self) {
   }
   int driverVersion = 0;
   try {
-    const bool subscribed = keepCupti();
+    const bool subscribed = subscription::keep();
     if (!subscribed) {
       loadDriver();
     }
@@ -225,7 +226,7 @@ bool begin(Agent& self) {
   }
   theAgent = &self;
   startTimings();
-  enableCallbacks();
+  subscription::enableCallbacks();
   // Exit handlers run last first, and this one must come before those that CUPTI has just added.
   std::atexit(finishAtExit);
   if (self.attached) {

@@ -2,97 +2,14 @@
 
 #include "agent/calls/failures.h"
 #include "agent/calls/module_calls.h"
+#include "agent/calls/routes.h"
 #include "agent/control/boundaries.h"
+#include "agent/control/subscription.h"
 #include "agent/graph/node_ids.h"
-#include "agent/host/clock.h"
 #include "agent/state/retirement.h"
 
 namespace symscope::agent {
 namespace {
-
-// Well above any CUPTI's count, since a newer one than the build's may be loaded.
-constexpr CUpti_CallbackId kCallbackIds = 2048;
-
-struct DriverRoute {
-  Handler handler = nullptr;
-  bool perThreadDefault = false;
-  bool outlivesRecording = false;
-  bool isWork = false;
-  // It may last for hours, so neither a pause nor a detach waits for it.
-  bool onlyWaits = false;
-};
-
-// Never destroyed, like the agent: calls go on in exit handlers.
-struct Routes {
-  std::array<DriverRoute, kCallbackIds> driver;
-  std::array<std::string, kCallbackIds> runtimeNames;
-};
-Routes* routes = nullptr;
-
-// Frameworks make these calls all the time, and they say nothing; or they return no error code.
-constexpr std::array kIgnoredCalls{"cudaGetLastError",
-                                   "cudaPeekAtLastError",
-                                   "cudaGetErrorString",
-                                   "cudaGetErrorName",
-                                   "cudaCreateChannelDesc",
-                                   "cudaGetDevice",
-                                   "cudaStreamIsCapturing",
-                                   "cudaStreamGetCaptureInfo",
-                                   "cudaGetDriverEntryPoint",
-                                   "cudaGetDriverEntryPointByVersion",
-                                   "cudaThreadExchangeStreamCaptureMode",
-                                   "cuGetProcAddress",
-                                   "cuGetProcAddress_v2",
-                                   "cuGetErrorName",
-                                   "cuGetErrorString",
-                                   "cuGetExportTable",
-                                   "cuCtxGetCurrent",
-                                   "cuCtxGetDevice",
-                                   "cuCtxGetDevice_v2",
-                                   "cuCtxPushCurrent_v2",
-                                   "cuCtxPopCurrent_v2",
-                                   "cuDevicePrimaryCtxGetState",
-                                   "cuDeviceGetAttribute",
-                                   "cuStreamIsCapturing",
-                                   "cuStreamGetCaptureInfo_v2",
-                                   "cuStreamGetCaptureInfo_v3",
-                                   "cuThreadExchangeStreamCaptureMode",
-                                   "cuPointerGetAttribute",
-                                   "cuPointerGetAttributes",
-                                   "cuKernelGetName",
-                                   "cuFuncGetParamInfo",
-                                   "cuKernelGetParamInfo"};
-
-bool isIgnored(std::string_view name) { return std::ranges::find(kIgnoredCalls, name) != kIgnoredCalls.end(); }
-
-bool removePart(std::string& name, std::string_view part) {
-  const std::size_t at = name.find(part);
-  if (at != std::string::npos) {
-    name.erase(at, part.size());
-  }
-  return at != std::string::npos;
-}
-
-// Rises with each subscription. Calls that were under way when the last one ended never reported their exit.
-std::atomic<std::uint32_t> subscription = 0;
-std::atomic<int> threadsWaiting = 0;
-std::atomic<bool> releaseWanted = false;
-
-std::mutex& releaseLock() {
-  static auto* lock = new std::mutex;
-  return *lock;
-}
-
-// False if another thread is at it.
-bool releaseIfWanted() {
-  const std::unique_lock lock(releaseLock(), std::try_to_lock);
-  if (lock && releaseWanted) {
-    cupti.unsubscribe(std::exchange(cupti.subscriber, nullptr));
-    cupti.finalize();
-    releaseWanted = false;
-  }
-  return lock.owns_lock();
-}
 
 struct ThreadCalls {
   std::uint32_t subscription = 0;
@@ -119,13 +36,13 @@ void closeAtGate(bool& isOpen) {
 }
 
 void forgetEarlierSubscription() {
-  if (calls.subscription == subscription) {
+  if (calls.subscription == subscription::number) {
     return;
   }
   if (calls.driverCall != nullptr) {
     std::destroy_at(calls.driverCall);
   }
-  calls = {.subscription = subscription};
+  calls = {.subscription = subscription::number};
 }
 
 // While one lives, a detach frees nothing.
@@ -200,7 +117,7 @@ void enterDriverCall(const DriverRoute& route, const CUpti_CallbackData& data) {
   if (route.onlyWaits) {
     closeAtGate(calls.isOpen);
     calls.isWaiting = true;
-    ++threadsWaiting;
+    ++subscription::threadsWaiting;
   }
 }
 
@@ -228,7 +145,7 @@ struct CallEnd {
 void exitDriverCall(const CUpti_CallbackData& data) {
   Agent* owner = calls.driverCall != nullptr ? calls.owner : nullptr;
   if (std::exchange(calls.isWaiting, false)) {
-    --threadsWaiting;
+    --subscription::threadsWaiting;
     processGate().enterWithoutWaiting();
     calls.isOpen = true;
     const Agent* current = AgentScope::current;
@@ -244,7 +161,7 @@ void exitDriverCall(const CUpti_CallbackData& data) {
 }
 
 void onDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
-  const DriverRoute& route = routes->driver.at(id);
+  const DriverRoute& route = driverRoute(id);
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (calls.driverDepth++ == 0) {
       enterDriverCall(route, data);
@@ -261,12 +178,12 @@ void onDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
 bool isRecording() { return AgentScope::current != nullptr && agent().recording; }
 
 // Each Async form starts with the parameters of its plain one.
-SymbolCopy symbolCopyOf(const std::string& name, const void* parameters) {
-  if (parameters != nullptr && name.starts_with("cudaMemcpyToSymbol")) {
+SymbolCopy symbolCopyOf(RuntimeRoute::Kind kind, const void* parameters) {
+  if (parameters != nullptr && kind == RuntimeRoute::Kind::ToSymbol) {
     const auto& given = *static_cast<const cudaMemcpyToSymbol_v3020_params*>(parameters);
     return {addressOf(given.symbol), given.offset, true};
   }
-  if (parameters != nullptr && name.starts_with("cudaMemcpyFromSymbol")) {
+  if (parameters != nullptr && kind == RuntimeRoute::Kind::FromSymbol) {
     const auto& given = *static_cast<const cudaMemcpyFromSymbol_v3020_params*>(parameters);
     return {addressOf(given.symbol), given.offset, false};
   }
@@ -284,13 +201,13 @@ void enterDeviceReset(CUcontext handle) {
 }
 
 void onRuntimeCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
-  const std::string& name = routes->runtimeNames.at(id);
+  const auto& [name, kind] = runtimeRoute(id);
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (calls.runtimeDepth++ == 0) {
       calls.innerFailure = {};
-      symbolCopyInHand = symbolCopyOf(name, data.functionParams);
+      symbolCopyInHand = symbolCopyOf(kind, data.functionParams);
       StandIns::givenToRuntime = symbolCopyInHand.isUpload ? symbolCopyInHand.standIn : 0;
-      if (name == "cudaDeviceReset") {
+      if (kind == RuntimeRoute::Kind::DeviceReset) {
         enterDeviceReset(data.context);
       }
     }
@@ -309,7 +226,7 @@ void onRuntimeCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
     if (const OpenAtGate open; isRecording()) {
       recordRuntimeFailure(data, name, code, calls.innerFailure);
     }
-  } else if (name == "cudaGetSymbolAddress" && isRecording()) {
+  } else if (kind == RuntimeRoute::Kind::SymbolAddress && isRecording()) {
     noteAddressTaken(addressOf(*static_cast<const cudaGetSymbolAddress_v3020_params*>(data.functionParams)->devPtr));
   }
 }
@@ -336,52 +253,6 @@ void onResourceOfEach(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   for (Agent* former : id != CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED ? formerAgents.all() : std::vector<Agent*>()) {
     const AgentScope scope(former);
     onResource(id, data);
-  }
-}
-
-void enableDriverCallbacks() {
-  Handlers handlers = graphUpkeepHandlers();
-  const Handlers upkeep = handlers;
-  Handlers work = launchHandlers();
-  work.merge(transferHandlers());
-  for (Handlers more :
-       {launchHandlers(), transferHandlers(), memoryHandlers(), orderHandlers(), moduleHandlers(), graphHandlers()}) {
-    handlers.merge(more);
-  }
-  for (CUpti_CallbackId id = 1; id < kCallbackIds; ++id) {
-    const char* fullName = nullptr;
-    if (cupti.getCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &fullName) != CUPTI_SUCCESS || fullName == nullptr) {
-      continue;
-    }
-    std::string name = fullName;
-    DriverRoute& route = routes->driver.at(id);
-    route.perThreadDefault = removePart(name, "_ptsz") || removePart(name, "_ptds");
-    route.handler = handlers.contains(name) ? handlers.at(name) : nullptr;
-    route.outlivesRecording = upkeep.contains(name);
-    route.isWork = work.contains(name) || name == "cuGraphLaunch";
-    route.onlyWaits = name.find("Synchronize") != std::string::npos;
-    if (!isIgnored(name)) {
-      cupti.enableCallback(1, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-    }
-  }
-}
-
-void enableRuntimeCallbacks() {
-  for (CUpti_CallbackId id = 1; id < kCallbackIds; ++id) {
-    const char* fullName = nullptr;
-    if (cupti.getCallbackName(CUPTI_CB_DOMAIN_RUNTIME_API, id, &fullName) != CUPTI_SUCCESS || fullName == nullptr) {
-      continue;
-    }
-    // What `<<<...>>>` compiles to since CUDA 13; the other such names are internal.
-    std::string_view name = fullName;
-    if (name.starts_with("__cudaLaunchKernel")) {
-      name.remove_prefix(2);
-    }
-    name = name.substr(0, name.find('_'));
-    routes->runtimeNames.at(id) = name;
-    if (name.starts_with("cuda") && !isIgnored(name)) {
-      cupti.enableCallback(1, cupti.subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
-    }
   }
 }
 
@@ -412,56 +283,9 @@ void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id
       }
     }
   }
-  if (isOutermostExit && releaseWanted) {
-    releaseIfWanted();
+  if (isOutermostExit) {
+    subscription::reachSafePoint();
   }
-}
-
-void releaseCupti() {
-  using namespace std::chrono_literals;
-  flushTimings(true);
-  if (const char* how = std::getenv("SYMSCOPE_RELEASE")) { // EXPERIMENT
-    cupti.unsubscribe(std::exchange(cupti.subscriber, nullptr));
-    std::this_thread::sleep_for(20ms);
-    if (*how == 'q') {
-      cupti.finalize();
-    }
-    return;
-  }
-  releaseWanted = true;
-  // The exit of a call is the place that NVIDIA recommends, but an idle program makes none.
-  if (!waitUntil(100ms, [] { return !releaseWanted; })) {
-    waitUntil(2s, [] { return !releaseWanted || (threadsWaiting == 0 && releaseIfWanted()); });
-  }
-}
-
-bool keepCupti() {
-  const std::lock_guard lock(releaseLock());
-  releaseWanted = false;
-  if (cupti.subscriber != nullptr) {
-    return true;
-  }
-  waitUntil(std::chrono::seconds(1), [] { return Visit::count == 0; });
-  ++subscription;
-  threadsWaiting = 0;
-  processGate().forgetOpenCalls();
-  return false;
-}
-
-void enableCallbacks() {
-  // They are on already while a former agent keeps the subscription.
-  static std::optional<std::uint32_t> enabledFor;
-  if (std::exchange(enabledFor, subscription.load()) == subscription.load()) {
-    return;
-  }
-  routes = routes != nullptr ? routes : new Routes;
-  for (const CUpti_CallbackId id :
-       {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
-    cupti.enableCallback(1, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
-  }
-  enableDriverCallbacks();
-  enableRuntimeCallbacks();
 }
 
 } // namespace symscope::agent
