@@ -64,6 +64,7 @@ struct Device {
   std::size_t pinnedBytes = 0;
   std::set<CUstream> streams;
   CUresult fault = CUDA_SUCCESS;
+  bool isHung = false;
 
   CUdeviceptr allocate(std::size_t sizeBytes);
   CUresult free(CUdeviceptr address);

@@ -1,7 +1,9 @@
-// What the FAKE GPU does for each kernel that it knows: the agent's, to the same wire format, and those of live.cu.
+// What the FAKE GPU does for each kernel that it knows: the agent's, to the same wire format, and those of
+// live.cu and steady.cu.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <span>
 
 #include "agent/host/clock.h"
@@ -162,6 +164,11 @@ bool execute(const Launch& launch) {
     global<float>(launch, "grid")[argument<int>(launch, 0)] = NAN;
   } else if (name == "bump") {
     *argument<Count*>(launch, 1) = ++global<Count>(launch, "lanes")[argument<int>(launch, 0)];
+  } else if (name == "_Z7advancej") {
+    constexpr int kWords = 256;
+    auto* table = global<unsigned>(launch, "table");
+    std::iota(table, table + kWords, argument<unsigned>(launch, 0));
+    ++*global<unsigned>(launch, "count");
   } else {
     std::abort();
   }
@@ -171,6 +178,11 @@ bool execute(const Launch& launch) {
 } // namespace
 
 CUresult run(const Launch& launch) {
+  // This kernel of steady.cu never ends here, so neither it nor what is queued behind it leaves a trace.
+  device().isHung |= launch.function->name == "_Z4spinv";
+  if (device().isHung) {
+    return CUDA_SUCCESS;
+  }
   const std::uint64_t startNs = monotonicNs();
   if (!execute(launch)) {
     device().fault = CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -1,4 +1,4 @@
-// A FAKE CUDA runtime over the fake driver: what nvcc's generated code and live.cu call.
+// A FAKE CUDA runtime over the fake driver: what nvcc's generated code, live.cu and steady.cu call.
 // Like the real one it loads a module at its first use, and looks each symbol's address up only once.
 #include <cuda_runtime_api.h>
 
@@ -89,6 +89,8 @@ void __cudaRegisterFunction(void**, const char* stub, char*, const char* name) {
 void __cudaRegisterVar(void**, const char* standIn, char*, const char* name) { registry().variables[standIn] = {name}; }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t sharedBytes, cudaStream_t stream) {
+  // This is the first call of steady.cu.
+  cuInit(0);
   configuration = {grid, block, sharedBytes, stream};
   return 0;
 }
@@ -137,7 +139,7 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t sizeB
                 [&] { return cuMemcpyDtoH(to, addressIn(symbol, offsetBytes, sizeBytes), sizeBytes); });
 }
 
-// The program's first call.
+// The first call of live.cu.
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   cuInit(0);
   return keep(cuStreamCreateWithPriority(stream, flags, 0));
