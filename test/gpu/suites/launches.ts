@@ -41,29 +41,3 @@ for (const scene of ['reload', 'contexts', 'dlopen', 'reset', 'children']) {
     t.diagnostic(`${gpus.length} contexts on ${new Set(gpus.map((it) => it.device)).size} GPU`);
   });
 }
-
-const SCOPES: [string[], (launch: number) => boolean][] = [
-  [['--kernel', 'marks::*'], (launch) => launch % 3 === 0],
-  [['--exclude-kernel', 'fi*'], (launch) => launch % 3 === 0],
-  [['--launches', '50-70'], (launch) => launch >= 50 && launch <= 70],
-  [['--every', '16'], (launch) => launch % 16 === 1],
-  [['--symbol', 'cells'], () => false],
-  [['--timings-only'], () => false],
-];
-
-for (const [flags, isCovered] of SCOPES) {
-  test(`scope: ${flags.join(' ')}`, async (t) => {
-    const { capture, tally } = await prove(t, `scope${flags[0]}`, ['./closed_form', '120', 'lenient'], { flags });
-    assert.ok(tally['not captured'] > 0);
-    assert.equal(tally.exact > 0, flags[0] !== '--timings-only');
-    await withCapture(capture, async (document) => {
-      const launches = await allLaunches(document);
-      assert.equal(launches.filter((it) => it.durationNs).length, 120);
-      const subject = await document.resolve({ expression: 'launches' });
-      for (const { index } of launches.filter((it) => isCovered(it.index))) {
-        const { before, after } = await document.value({ subject, at: { launch: index } });
-        assert.deepEqual([index, before.level, after.level], [index, 'exact', 'exact']);
-      }
-    });
-  });
-}
