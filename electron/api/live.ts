@@ -1,7 +1,7 @@
 // Running programs: finding one, attaching, pausing, breaks and edits.
 import { z } from 'zod';
 import type { EventRow } from './launches.ts';
-import { type Subject, subjectSchema } from './values.ts';
+import { type Certainty, type Subject, subjectSchema } from './values.ts';
 
 export interface CudaProcess {
   pid: number;
@@ -67,7 +67,8 @@ export interface PinnedValue {
   /** The newest value; null with `problem` if there is none. */
   text: string | null;
   problem: string | null;
-  isExact: boolean;
+  /** Null if the expression cannot be read. */
+  certainty: Certainty | null;
   isFinite: boolean;
   /** Such as `after launch 12 (relax)`. */
   asOf: string | null;
@@ -77,6 +78,7 @@ export interface PinnedValue {
 
 export const MAX_BREAKS = 32;
 export const MAX_PINS = 24;
+export const MAX_PIN_BYTES = 4096;
 
 const empty = z.strictObject({});
 const document = z.number().int();

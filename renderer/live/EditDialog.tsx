@@ -179,7 +179,7 @@ export function EditDialog(): ReactNode {
   return (
     <LiveDialog
       title={preview ? 'Write this to the running program?' : 'Edit a value'}
-      about="The program’s next kernel sees the new value. The capture records the change as your edit."
+      about="The next kernel sees the new value, and the capture records it as your edit."
     >
       {preview ? (
         <Confirmation preview={preview} onBack={() => setPreview(null)} />

@@ -42,6 +42,11 @@ function PinText({ text, isFinite: finite }: { text: string; isFinite: boolean }
   );
 }
 
+function absenceOf({ certainty }: PinnedValue): string {
+  if (!certainty) return 'cannot be shown';
+  return certainty.cause === 'pending' ? 'not read yet' : 'not captured';
+}
+
 function PinCard({ expression, value }: { expression: string; value: PinnedValue | undefined }): ReactNode {
   const title = value?.problem ?? [value?.text, value?.asOf && `as seen ${value.asOf}`].filter(Boolean).join('\n');
   return (
@@ -49,8 +54,8 @@ function PinCard({ expression, value }: { expression: string; value: PinnedValue
       <button type="button" title={title} onClick={() => attempt(() => show(expression))}>
         <span className="mono muted clip">{expression}</span>
         {value?.text != null && <PinText text={value.text} isFinite={value.isFinite} />}
-        {value?.text != null && !value.isExact && <span className="badge warning">overlapped</span>}
-        {value?.problem && <em className="muted clip pin-problem">{value.problem}</em>}
+        {value?.certainty?.level === 'overlapped' && <span className="badge warning">overlapped</span>}
+        {value?.problem && <span className="badge unknown">{absenceOf(value)}</span>}
         {value && <Sparkline trend={value.trend} />}
       </button>
       <Button icon={X} label={`Unpin ${expression}`} onClick={() => unpin(expression)} />

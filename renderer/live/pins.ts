@@ -1,11 +1,12 @@
 // Pinned values. They are kept by name for each program, so they outlast a run or an attach.
 import { create } from 'zustand';
-import type { AppState, MAX_PINS } from '../../electron/api/index.ts';
+import type { AppState, MAX_PIN_BYTES, MAX_PINS } from '../../electron/api/index.ts';
 import { useApp } from '../state/app.ts';
 import { showMessage } from '../state/messages.ts';
 import { selectedValue } from './selected-value.ts';
 
 const MOST_PINS: typeof MAX_PINS = 24;
+const LARGEST_PIN_BYTES: typeof MAX_PIN_BYTES = 4096;
 const NONE: string[] = [];
 
 const usePinsByProgram = create<{ pins: ReadonlyMap<string, string[]> }>(() => ({ pins: new Map() }));
@@ -34,8 +35,9 @@ export function unpin(expression: string): void {
 export async function togglePin(): Promise<void> {
   const selected = await selectedValue();
   if (!selected) return;
-  const { title } = selected.info;
+  const { title, sizeBytes } = selected.info;
   if (currentPins().includes(title)) return unpin(title);
+  if (sizeBytes > LARGEST_PIN_BYTES) return showMessage('info', `${title} is too large to pin. Select one element.`);
   if (selected.subject.as !== undefined) {
     return showMessage('info', 'A pin is read with its symbol’s type. Give the whole symbol this type first.');
   }

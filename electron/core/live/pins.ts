@@ -1,5 +1,5 @@
 /** The newest values of pinned expressions, each with its trend. It is asked many times a second, so it keeps samples. */
-import type { OpenDocument, PinnedValue, Subject } from '../../api/index.ts';
+import { MAX_PIN_BYTES, type OpenDocument, type PinnedValue, type Subject } from '../../api/index.ts';
 import type { Document } from '../query/index.ts';
 import { PackedSide } from '../query/packed-side.ts';
 import type { Located } from '../query/target.ts';
@@ -7,7 +7,6 @@ import { formatValue, isNumeric, numberReader } from '../types/index.ts';
 import { UserError } from '../user-error.ts';
 
 const MOST_SAMPLES = 64;
-const LARGEST_PIN_BYTES = 4096;
 
 /** By launch. Null where the value is not captured, or not finite. */
 type Samples = Map<number, number | null>;
@@ -39,7 +38,7 @@ export class Pins {
     const kept = new Map<string, Samples>();
     const values: PinnedValue[] = [];
     for (const expression of expressions) {
-      const unknown = { expression, text: null, isExact: false, isFinite: true, asOf: null, trend: [] };
+      const unknown = { expression, text: null, certainty: null, isFinite: true, asOf: null, trend: [] };
       try {
         values.push({ ...unknown, problem: null, ...(await this.#readOne(expression, open, kept)) });
       } catch (error) {
@@ -55,10 +54,11 @@ export class Pins {
     const subject = await this.#document.resolve({ expression });
     const { side, bytes, number } = await this.#readAt(subject);
     const { type, bits } = side.selection;
-    if (!bytes) return { problem: side.certainty.reason };
+    const { certainty } = side;
+    if (!bytes) return { problem: certainty.reason, certainty };
     const now = {
       text: formatValue(type, bytes, 0, bits),
-      isExact: side.certainty.level === 'exact',
+      certainty,
       isFinite: number === undefined || Number.isFinite(number),
       asOf: side.located.reading.asOf ?? null,
     };
@@ -93,7 +93,7 @@ export class Pins {
     const at = launch === undefined ? undefined : { launch };
     const { title, selection, sides } = await this.#document.targets.locate(subject, at, ['after']);
     const { type, bits } = selection;
-    if (type.sizeBytes > LARGEST_PIN_BYTES) throw new UserError(`${title} is too large to pin. Pin one element.`);
+    if (type.sizeBytes > MAX_PIN_BYTES) throw new UserError(`${title} is too large to pin. Pin one element.`);
     const side = new PackedSide(sides[0] as Located, selection);
     const bytes = await side.read({ offsetBytes: 0, sizeBytes: type.sizeBytes });
     const view = bytes && new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
