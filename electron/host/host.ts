@@ -32,6 +32,8 @@ export interface HostFolders {
   configFolder: string;
   /** Where the captures of programs run from the app go. */
   capturesFolder: string;
+  /** overview-worker.ts as it was bundled. Without it, the host's own thread answers everything. */
+  overviewScript?: string;
 }
 
 type Listener = (event: HostEvent) => void;
@@ -294,6 +296,7 @@ export class Host implements AppApi {
   #openViewed(path: string, run?: ProgramRun): Promise<ViewedDocument> {
     return ViewedDocument.open(path, {
       typeChoices: this.#typeChoices,
+      overviewScript: this.#folders.overviewScript,
       isBeingWritten: run && (() => run.state.status !== 'ended'),
       onChange: () => this.#publish(),
       onTypes: (choices) => run?.control.useTypes(choices),

@@ -11,6 +11,9 @@ import { failureOf } from './gateway.ts';
 import { ProgramOutput } from './program-output.ts';
 import { runCommandOf } from './run-command.ts';
 
+/** Someone is watching, and this is part of the time that a change takes to show. */
+const FLUSH_INTERVAL_MS = 15;
+
 /** A name that sorts by local time, and that no capture has yet. */
 function newCapturePath(folder: string, program: string): string {
   const now = new Date();
@@ -61,6 +64,7 @@ export class ProgramRun {
       ...command,
       output: newCapturePath(capturesFolder, command.program),
       settings: { buffers: settings.buffers },
+      flushIntervalMs: FLUSH_INTERVAL_MS,
       breaks,
       types,
       stdio: {
@@ -79,6 +83,7 @@ export class ProgramRun {
       pid,
       output: ([program = 'process']) => newCapturePath(capturesFolder, program),
       settings: { buffers },
+      flushIntervalMs: FLUSH_INTERVAL_MS,
     });
     return new ProgramRun(recording, { settings: null, buffers }, new ProgramOutput());
   }

@@ -12,11 +12,17 @@ import { Pins } from '../core/live/pins.ts';
 import { type Document, openDocument } from '../core/query/index.ts';
 import type { TypeChoiceStore } from '../core/types/choice-store.ts';
 import { ClosedError } from './gateway.ts';
+import { isOverviewMethod, OverviewThread } from './overviews.ts';
 
-const REFRESH_INTERVAL_MS = 50;
+const REFRESH_INTERVAL_MS = 25;
+/** After this long without growth, as in a pause, views that had been lagging are made to catch up. */
+const QUIET_AFTER_MS = 300;
+/** Up to here an overview takes a few milliseconds. */
+const LAUNCHES_FOR_OVERVIEW_THREAD = 10_000;
 
 export interface ViewedDocumentContext {
   typeChoices: TypeChoiceStore;
+  overviewScript: string | undefined;
   /** Given where the app itself is recording, and so knows. */
   isBeingWritten?: (() => boolean) | undefined;
   onChange: () => void;
@@ -36,6 +42,10 @@ export class ViewedDocument {
   readonly #pins: Pins;
   #summary: DocumentSummary;
   #newestFinishedLaunch = 0;
+  #overviews: OverviewThread | undefined;
+  #grewAtMs = 0;
+  #isQuiet = true;
+  #quietSpells = 0;
   #typesRestored = false;
   #closed = false;
   #timer: NodeJS.Timeout | undefined;
@@ -55,10 +65,8 @@ export class ViewedDocument {
     this.#summary = summary;
     this.#context = context;
     const methods = Object.keys(documentRequests).filter(isDocumentMethod);
-    const ask = (name: DocumentMethod, request: never): Promise<unknown> =>
-      isAnalysisMethod(name) ? this.analysis[name](request) : document[name](request);
     const reads = Object.fromEntries(
-      methods.map((name) => [name, (request: never) => this.#whileOpen(ask(name, request))]),
+      methods.map((name) => [name, (request: never) => this.#whileOpen(this.#ask(name, request))]),
     );
     this.api = {
       ...(reads as DocumentApi),
@@ -68,7 +76,8 @@ export class ViewedDocument {
   }
 
   get state(): OpenDocument {
-    return { id: this.id, summary: this.#summary, newestFinishedLaunch: this.#newestFinishedLaunch };
+    const summary = { ...this.#summary, revision: this.#summary.revision + this.#quietSpells };
+    return { id: this.id, summary, newestFinishedLaunch: this.#newestFinishedLaunch };
   }
 
   pinnedValues(expressions: readonly string[]): Promise<PinnedValue[]> {
@@ -85,12 +94,20 @@ export class ViewedDocument {
     this.#closed = true;
     clearTimeout(this.#timer);
     await this.#refreshing;
+    this.#overviews?.close();
     await this.document.close();
   }
 
   /** Choices belong to the program, which a growing capture names only once it has used CUDA. */
   get #program(): string | undefined {
     return this.#summary.kind === 'binary' ? this.#summary.path : this.#summary.processes[0]?.executable;
+  }
+
+  async #ask(method: DocumentMethod, request: never): Promise<unknown> {
+    const answer =
+      isOverviewMethod(method) && (await this.#overviews?.ask({ method, request, isQuiet: this.#isQuiet }));
+    if (answer) return answer.value;
+    return isAnalysisMethod(method) ? this.analysis[method](request) : this.document[method](request);
   }
 
   async #catchUp(): Promise<void> {
@@ -101,8 +118,31 @@ export class ViewedDocument {
     this.#summary = await this.document.summary({});
     await this.#restoreTypes().catch(this.#context.onError);
     await this.#findNewestFinishedLaunch();
-    if (this.#summary.revision !== revision || this.#summary.state !== state) this.#context.onChange();
+    await this.#placeOverviews();
+    const hasChanged = this.#summary.revision !== revision || this.#summary.state !== state;
+    if (this.#fallsQuiet(hasChanged) || hasChanged) this.#context.onChange();
     if (this.#summary.state === 'growing') this.#timer = setTimeout(() => void this.refresh(), REFRESH_INTERVAL_MS);
+  }
+
+  #fallsQuiet(hasChanged: boolean): boolean {
+    if (this.#summary.state !== 'growing') return false;
+    if (hasChanged) this.#grewAtMs = performance.now();
+    const wasQuiet = this.#isQuiet;
+    this.#isQuiet = performance.now() - this.#grewAtMs > QUIET_AFTER_MS;
+    this.document.capture.isQuiet = this.#isQuiet;
+    if (wasQuiet || !this.#isQuiet) return false;
+    this.#quietSpells++;
+    return true;
+  }
+
+  async #placeOverviews(): Promise<void> {
+    const { state, counts, path } = this.#summary;
+    const { overviewScript, onError } = this.#context;
+    if (state !== 'growing') this.#overviews?.close();
+    else if (overviewScript && !this.#overviews && counts.launches >= LAUNCHES_FOR_OVERVIEW_THREAD) {
+      this.#overviews = new OverviewThread(overviewScript, path, onError);
+      this.#overviews.useTypes(await this.document.typeChoices({}));
+    }
   }
 
   /** Launches finish roughly in order, which is enough for a bisection to find a recent one. */
@@ -122,13 +162,18 @@ export class ViewedDocument {
     const program = this.#program;
     if (this.#typesRestored || program === undefined) return;
     this.#typesRestored = true;
-    this.#context.onTypes(await this.document.setTypeChoices(await this.#context.typeChoices.load(program)));
+    this.#spread(await this.document.setTypeChoices(await this.#context.typeChoices.load(program)));
     this.#summary = await this.document.summary({});
+  }
+
+  #spread(choices: TypeChoices): void {
+    this.#overviews?.useTypes(choices);
+    this.#context.onTypes(choices);
   }
 
   async #remember(change: Promise<TypeChoices>): Promise<TypeChoices> {
     const choices = await this.#whileOpen(change);
-    this.#context.onTypes(choices);
+    this.#spread(choices);
     await this.refresh();
     const program = this.#program;
     if (program !== undefined) await this.#context.typeChoices.save(program, choices).catch(this.#context.onError);

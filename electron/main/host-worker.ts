@@ -1,4 +1,5 @@
 // The host's thread. However long a query takes here, the window, its menus and its dialogs keep answering.
+import { join } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { answer, failureOf, type Services } from '../host/gateway.ts';
 import { Host } from '../host/host.ts';
@@ -7,7 +8,7 @@ import type { FromHost, HostStart, ToHost } from './host-messages.ts';
 const post = (message: FromHost): void => parentPort?.postMessage(message);
 
 const { paths, ...folders }: HostStart = workerData;
-const host = await Host.create(folders);
+const host = await Host.create({ ...folders, overviewScript: join(import.meta.dirname, 'overview-worker.js') });
 const services: Services = { app: host, document: (id) => host.document(id) };
 const report = (error: unknown): void => host.report(failureOf(error).message);
 

@@ -6,7 +6,9 @@ export default defineConfig({
   ssr: { noExternal: true, external: ['electron'] },
   build: {
     ssr: true,
-    rolldownOptions: { input: ['main.ts', 'host-worker.ts'].map((name) => join(import.meta.dirname, name)) },
+    rolldownOptions: {
+      input: ['main.ts', 'host-worker.ts', '../host/overview-worker.ts'].map((name) => join(import.meta.dirname, name)),
+    },
     target: 'node20',
     outDir: '../../dist/main',
     emptyOutDir: true,

@@ -1,5 +1,5 @@
 import type { LucideIcon } from 'lucide-react';
-import { type ReactNode, useSyncExternalStore } from 'react';
+import { memo, type ReactNode, useSyncExternalStore } from 'react';
 import { Button } from '../ui/Button.tsx';
 import { type CommandId, commands, isEnabled, runCommand, watchCommands } from './registry.ts';
 
@@ -9,7 +9,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function CommandButton({ command, icon, children }: Props): ReactNode {
+export const CommandButton = memo(function CommandButton({ command, icon, children }: Props): ReactNode {
   const { label, shortcut, checked } = commands[command];
   const enabled = useSyncExternalStore(watchCommands, () => isEnabled(command));
   const pressed = useSyncExternalStore(watchCommands, () => checked?.());
@@ -25,4 +25,4 @@ export function CommandButton({ command, icon, children }: Props): ReactNode {
       {children}
     </Button>
   );
-}
+});

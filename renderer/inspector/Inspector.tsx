@@ -1,9 +1,10 @@
 import './inspector.css';
 import { ArrowLeft, Braces, ChevronFirst, ChevronLast, Copy, Funnel } from 'lucide-react';
-import type { ComponentType, ReactNode } from 'react';
+import { type ComponentType, memo, type ReactNode } from 'react';
 import type { Subject, ValueInfo } from '../../electron/api/index.ts';
 import { CommandButton } from '../commands/CommandButton.tsx';
 import { useQuery } from '../host/use-query.ts';
+import { useFollowedMoment, useIsFollowing } from '../live/newest.ts';
 import { ValueActions } from '../live/ValueActions.tsx';
 import { ask, useDocument } from '../state/app.ts';
 import { attempt, dismissMessage } from '../state/messages.ts';
@@ -97,11 +98,21 @@ function TypeLabel({ info }: { info: ValueInfo }): ReactNode {
   );
 }
 
+const ViewChoice = memo(function ViewChoice({ view, canDraw }: { view: ValueView; canDraw: boolean }): ReactNode {
+  const options = Object.entries(VIEWS).map(([value, { label, draws }]) => ({
+    value: value as ValueView,
+    label,
+    disabled: draws && !canDraw,
+  }));
+  return <Segments label="View" value={view} options={options} onChange={(next) => select({ view: next })} />;
+});
+
 function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
   const chosenView = useSelection((selection) => selection.view);
   const event = useSelection((selection) => selection.event);
   const hasTrail = useSelection((selection) => selection.trail.length > 0);
-  const { data: info, request, error, stale } = useQuery('value', { subject, at: useMoment() });
+  const { data: info, request, error, stale } = useQuery('value', { subject, at: useFollowedMoment() });
+  const isFollowing = useIsFollowing();
   const back = hasTrail && <CommandButton command="back" icon={ArrowLeft} />;
   if (!info || !request) {
     return (
@@ -122,11 +133,6 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
   const { at } = request;
   const view = chosenView && (isDrawable(info) || !VIEWS[chosenView].draws) ? chosenView : suitableView(info);
   const View = VIEWS[view].component;
-  const options = Object.entries(VIEWS).map(([value, { label, draws }]) => ({
-    value: value as ValueView,
-    label,
-    disabled: draws && !isDrawable(info),
-  }));
   return (
     <>
       <div className="pane-tools subject-bar">
@@ -139,7 +145,7 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
         <CommandButton command="copyValue" icon={Copy} />
       </div>
       <div className="pane-tools">
-        <Segments label="View" value={view} options={options} onChange={(next) => select({ view: next })} />
+        <ViewChoice view={view} canDraw={isDrawable(info)} />
         {view === 'table' && at && (
           <CommandButton command="changedOnly" icon={Funnel}>
             Changed only
@@ -153,7 +159,7 @@ function SubjectInspector({ subject }: { subject: Subject }): ReactNode {
       </div>
       {event && <p className="note">Around this call: {event.text}</p>}
       <CertaintyNotes at={at} info={info} />
-      <div id="value-view" className="pane-content" aria-busy={stale}>
+      <div id="value-view" className="pane-content" aria-busy={stale && !isFollowing}>
         <View subject={subject} at={at} info={info} />
       </div>
       {info.rowCount > 1 && <Statistics subject={subject} at={at} info={info} />}

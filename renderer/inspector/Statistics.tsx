@@ -2,6 +2,7 @@ import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { SideStatistics } from '../../electron/api/index.ts';
 import { usePacedRevision, useQuery } from '../host/use-query.ts';
+import { useIsFollowing } from '../live/newest.ts';
 import { select, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatBytes, formatCount, formatNumber } from '../ui/format.ts';
@@ -48,6 +49,7 @@ function Figures({ figures }: { figures: SideStatistics | null }): ReactNode {
 export function Statistics({ subject, at, info }: ValueProps): ReactNode {
   const open = useSelection((selection) => selection.allStatistics);
   const picture = useSelection((selection) => selection.picture);
+  const isFollowing = useIsFollowing();
   const sideName = useSideName();
   const isWanted = open || info.sizeBytes <= MOST_BYTES_UNASKED;
   const { data, request, error, stale } = useQuery(
@@ -60,7 +62,7 @@ export function Statistics({ subject, at, info }: ValueProps): ReactNode {
   if (data?.count === 0) return null;
   return (
     <footer className="statistics" data-testid="statistics">
-      <div aria-busy={stale}>
+      <div aria-busy={stale && !isFollowing}>
         {!isWanted && (
           <span className="muted">Statistics read all {formatBytes(info.sizeBytes)}. Open them to do so.</span>
         )}

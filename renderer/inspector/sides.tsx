@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import type { Certainty, Moment, Side, Subject, ValueInfo } from '../../electron/api/index.ts';
 import { useDocument } from '../state/app.ts';
 import { selectLaunch } from '../state/selection.ts';
+import { Glyph } from '../ui/Button.tsx';
 
 /** What each view is given: a subject, a moment, and the document's description of that very pair. */
 export interface ValueProps {
@@ -34,12 +35,12 @@ export function useSideName(): (side: Side, at: Moment | undefined) => string {
 export function SideLabel({ side, at, info }: { side: Side } & Omit<ValueProps, 'subject'>): ReactNode {
   const sideName = useSideName();
   const { level, reason } = info[side];
-  const { icon: Icon, tone } = LOOKS[level];
+  const { icon, tone } = LOOKS[level];
   return (
     <span className="side-label" data-side={side}>
       {sideName(side, at)}
       <span className={`badge ${tone}`} title={reason ?? 'Nothing else could write it meanwhile'}>
-        <Icon size={11} aria-hidden />
+        <Glyph icon={icon} size={11} />
         {level}
       </span>
     </span>

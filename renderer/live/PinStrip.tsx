@@ -7,12 +7,14 @@ import { latestOnly } from '../host/latest-only.ts';
 import { ask, useDocument } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { select, selectSubject } from '../state/selection.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, Glyph } from '../ui/Button.tsx';
+import { useNewest } from './newest.ts';
 import { unpin, usePins } from './pins.ts';
 import { Sparkline } from './Sparkline.tsx';
 
 function usePinnedValues(expressions: string[]): PinnedValue[] {
-  const { id, summary } = useDocument();
+  const { id } = useDocument();
+  const revision = useNewest((newest) => newest.revision);
   const [values, setValues] = useState<PinnedValue[]>([]);
   const [enqueue] = useState(latestOnly);
   // A new revision may change the answer to the same request.
@@ -22,7 +24,7 @@ function usePinnedValues(expressions: string[]): PinnedValue[] {
       attempt(() => answered);
       return answered.catch(() => undefined);
     });
-  }, [enqueue, id, expressions, summary.revision]);
+  }, [enqueue, id, expressions, revision]);
   return values;
 }
 
@@ -68,7 +70,7 @@ function PinCards({ expressions }: { expressions: string[] }): ReactNode {
   return (
     <section className="pins" aria-label="Pinned values">
       <span title="The newest values, whichever launch is selected">
-        <Pin size={14} aria-hidden />
+        <Glyph icon={Pin} />
       </span>
       <ul>
         {expressions.map((expression) => (

@@ -1,4 +1,5 @@
-import { type ReactNode, useEffect } from 'react';
+import { memo, type ReactNode, useEffect } from 'react';
+import type { DocumentSummary } from '../../electron/api/index.ts';
 import { ExportDialog } from '../export/ExportDialog.tsx';
 import { FindBar } from '../history/FindBar.tsx';
 import { TypeDialog } from '../inspector/TypeDialog.tsx';
@@ -36,12 +37,8 @@ function useOpeningView(): void {
   }, [faultLaunch]);
 }
 
-export function Workspace(): ReactNode {
-  const { kind } = useDocument().summary;
-  const dialog = useSelection((selection) => selection.dialog);
-  const finding = useSelection((selection) => selection.finding);
-  useOpeningView();
-
+/** Memoised, so that a growing capture redraws only the panes that show its growth. */
+const Panes = memo(function Panes({ kind }: Pick<DocumentSummary, 'kind'>): ReactNode {
   const symbols = <SymbolTree />;
   const main = <PanelTabs slot="mainPanel" panels={mainPanels} />;
   const browser = (
@@ -80,26 +77,37 @@ export function Workspace(): ReactNode {
   const dock = <PanelTabs slot="bottomPanel" panels={bottomPanels} tools={<PlayControls />} />;
 
   return (
+    <main>
+      {kind === 'capture' ? (
+        <Split
+          id="dock"
+          orientation="vertical"
+          panes={[
+            { id: 'upper', percent: 69, minPx: 240, content: upper },
+            { id: 'dock', percent: 31, minPx: 29, content: dock },
+          ]}
+        />
+      ) : (
+        upper
+      )}
+    </main>
+  );
+});
+
+export function Workspace(): ReactNode {
+  const { kind } = useDocument().summary;
+  const dialog = useSelection((selection) => selection.dialog);
+  const finding = useSelection((selection) => selection.finding);
+  useOpeningView();
+
+  return (
     <div className="workspace">
       <Toolbar />
       <PinStrip />
       <ControlBanner />
       <Banners />
       {finding && <FindBar />}
-      <main>
-        {kind === 'capture' ? (
-          <Split
-            id="dock"
-            orientation="vertical"
-            panes={[
-              { id: 'upper', percent: 69, minPx: 240, content: upper },
-              { id: 'dock', percent: 31, minPx: 29, content: dock },
-            ]}
-          />
-        ) : (
-          upper
-        )}
-      </main>
+      <Panes kind={kind} />
       {dialog === 'export' && <ExportDialog />}
       {dialog === 'type' && <TypeDialog />}
       {dialog === 'breaks' && <BreaksDialog />}

@@ -10,6 +10,7 @@ import type {
 } from '../../electron/api/index.ts';
 import { callApp, callDocument, HostError, transport } from '../host/client.ts';
 import { showStop } from '../live/control.ts';
+import { noteNewest } from '../live/newest.ts';
 import { attempt, showMessage } from './messages.ts';
 import { followLaunch, resetSelection } from './selection.ts';
 
@@ -39,22 +40,29 @@ function apply(state: AppState): void {
   if (document && !stop) followLaunch(document.newestFinishedLaunch);
 }
 
-/** A busy window still catches up this often. */
-const LONGEST_LAG_MS = 500;
+const GROWTH_INTERVAL_MS = 250;
 let waiting: AppState | null = null;
+let restTimer: ReturnType<typeof setTimeout> | undefined;
 
-/** A growing capture can report faster than a slow machine draws, so its news waits until the window is idle. */
+function apartFromGrowth({ document, run, control, other, job, tasks, settings }: AppState): string {
+  const { state, modulesRevision } = document?.summary ?? {};
+  return JSON.stringify([document?.id, state, modulesRevision, run, control, other?.id, job, tasks, settings]);
+}
+
+/** Growth that comes hard on the heels of other growth waits its turn. Any other news is shown at once. */
 function receive(state: AppState): void {
-  const isGrowth = state.document?.summary.state === 'growing' && state.document.id === useApp.getState().document?.id;
-  const isScheduled = waiting !== null;
+  const isGrowth =
+    state.document?.summary.state === 'growing' && apartFromGrowth(state) === apartFromGrowth(useApp.getState());
   waiting = state;
-  if (!isGrowth) applyWaiting();
-  else if (!isScheduled) requestIdleCallback(applyWaiting, { timeout: LONGEST_LAG_MS });
+  if (!isGrowth || restTimer === undefined) applyWaiting();
+  noteNewest(state);
 }
 
 function applyWaiting(): void {
   const state = waiting;
   waiting = null;
+  clearTimeout(restTimer);
+  restTimer = state ? setTimeout(applyWaiting, GROWTH_INTERVAL_MS) : undefined;
   if (state) apply(state);
 }
 

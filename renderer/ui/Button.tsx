@@ -1,5 +1,5 @@
 import type { LucideIcon } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
+import { type ComponentProps, memo, type ReactNode } from 'react';
 
 interface Props extends ComponentProps<'button'> {
   icon?: LucideIcon;
@@ -10,15 +10,12 @@ interface Props extends ComponentProps<'button'> {
   variant?: 'quiet' | 'outline' | 'primary';
 }
 
-export function Button({
-  icon: Icon,
-  label,
-  shortcut,
-  pressed,
-  variant = 'quiet',
-  children,
-  ...rest
-}: Props): ReactNode {
+/** An icon costs more to render than the rest of its button, and a live view renders many times a second. */
+export const Glyph = memo(function Glyph({ icon: Icon, size = 14 }: { icon: LucideIcon; size?: number }): ReactNode {
+  return <Icon size={size} aria-hidden />;
+});
+
+export function Button({ icon, label, shortcut, pressed, variant = 'quiet', children, ...rest }: Props): ReactNode {
   return (
     <button
       type="button"
@@ -28,7 +25,7 @@ export function Button({
       aria-pressed={pressed}
       {...rest}
     >
-      {Icon && <Icon size={14} aria-hidden />}
+      {icon && <Glyph icon={icon} />}
       {children}
     </button>
   );

@@ -67,6 +67,14 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
     if (revealable !== null) reveal(revealable);
   }, [revealable]);
 
+  // A list that shrinks, as when a banner appears, keeps the selected row in view if it was.
+  const shownRows = useRef(0);
+  const keepActive = useEffectEvent(() => {
+    if (revealable !== null && revealable >= firstRow && revealable < topRow + shownRows.current) reveal(revealable);
+    shownRows.current = geometry.visibleRows;
+  });
+  useLayoutEffect(() => keepActive(), [heightPx]);
+
   // The top row is the truth and the scroll bar follows it, because a pixel may stand for many rows.
   const placedScrollPx = useRef(0);
   useLayoutEffect(() => {
@@ -112,6 +120,7 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
     onActivate(target, rowAt(target));
   }
 
+  const slots = Math.ceil(geometry.visibleRows) + 1;
   const indices = Array.from({ length: Math.max(0, endRow - firstRow) }, (_, step) => firstRow + step);
   return (
     <div className={`list ${className}`}>
@@ -138,7 +147,8 @@ export function LongList<Row>(props: Props<Row>): ReactNode {
                   return (
                     // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list keeps the focus, takes the keys and names its active row
                     <div
-                      key={index}
+                      // After a jump, as when following a program, the same elements take the new rows.
+                      key={index % slots}
                       id={`${id}-${index}`}
                       role="option"
                       {...(item && {

@@ -32,6 +32,8 @@ export class CaptureView implements Source {
   readonly catalog: CaptureCatalog;
   /** Rises whenever the capture grows. */
   revision = 0;
+  /** Set by whoever watches a growing capture, while nothing arrives. No summary lags then. */
+  isQuiet = false;
   /** The regions that recently listed launches changed. A live list asks for the same rows many times a second. */
   readonly knownChanges = new Map<number, number[]>();
   readonly #reader: CaptureReader;

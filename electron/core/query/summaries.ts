@@ -23,12 +23,12 @@ export class Summaries<Value> {
   }
 
   get(key: string, make: () => Value): Value {
-    const { revision, run } = this.#view;
+    const { revision, run, isQuiet } = this.#view;
     const { firstOp } = run.ops;
     const startMs = performance.now();
     let entry = this.#entries.get(key);
     this.#entries.delete(key);
-    const mayLag = run.isGrowing && entry?.firstOp === firstOp && startMs < entry.staleAtMs;
+    const mayLag = run.isGrowing && !isQuiet && entry?.firstOp === firstOp && startMs < entry.staleAtMs;
     if (!entry || (entry.revision !== revision && !mayLag)) {
       const value = make();
       const tookMs = performance.now() - startMs;
