@@ -22,6 +22,11 @@ case ${1:-} in
     printf 'Exec="%s" %%F\n' "$program"
   } >"$data/applications/symscope.desktop"
   echo "Installed the menu entry and $command."
+  # Started from a menu, Electron would fail without a word.
+  if [ ! -u "$here/chrome-sandbox" ] && ! unshare --user --map-root-user true 2>/dev/null; then
+    echo "This system does not let Electron set up its sandbox. Allow it by running this in $here:"
+    echo "  sudo chown root chrome-sandbox && sudo chmod 4755 chrome-sandbox"
+  fi
   ;;
 --remove)
   (cd "$here/share" && find . -type f) | while read -r file; do rm -f "$data/$file"; done

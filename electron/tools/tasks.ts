@@ -1,12 +1,13 @@
 /** What the npm scripts do. Each task sets up and builds what it needs, and skips what is up to date. */
 import { gpuProblem } from '../core/platform/cuda.ts';
 import { desktopCommand } from '../core/platform/desktop.ts';
+import { agentProblem } from '../core/platform/injection.ts';
 import { UserError } from '../core/user-error.ts';
 import { buildNative } from './build/native.ts';
 import { buildScripts } from './build/scripts.ts';
 import { writeHeadlessBundle } from './bundle/headless.ts';
 import { checkCppFormat } from './checks/cpp.ts';
-import { chooseChecks, LINT_CHECKS, runChecks, TEST_CHECKS } from './checks/suite.ts';
+import { chooseChecks, LINT_CHECKS, runChecks, TEST_CHECKS, testOnOwnDisplay } from './checks/suite.ts';
 import { writeDesktopPackages } from './package/desktop.ts';
 import { npmProgram, succeeds } from './run.ts';
 import { fetchCupti12 } from './setup/cupti12.ts';
@@ -16,6 +17,17 @@ import { ensureSystemPackages } from './setup/system-packages.ts';
 
 function install(...purposes: Purpose[]): void {
   ensureSystemPackages(purposes.flatMap((purpose) => REQUIREMENTS[purpose]));
+}
+
+/** Installing sshd starts a service that is open to the network, which only a CI machine gets unasked. */
+function prepareTunnelTests(): string[] {
+  if (process.env.CI) install('tunnelTest');
+  const isReady = REQUIREMENTS.tunnelTest.every(({ isPresent }) => isPresent());
+  return isReady ? [] : ['tunnel tests: install openssh-server, or set CI=true to have it installed'];
+}
+
+function tellSkipped(skipped: string[]): void {
+  for (const line of skipped) console.error(`skipped ${line}`);
 }
 
 async function buildAll({ withTests }: { withTests: boolean }): Promise<void> {
@@ -53,9 +65,15 @@ async function start(args: string[]): Promise<boolean> {
 async function test(names: string[]): Promise<boolean> {
   const checks = chooseChecks([...LINT_CHECKS, ...TEST_CHECKS], names);
   install('build', 'window', 'lint', 'test');
+  const skipped = prepareTunnelTests();
   await buildAll({ withTests: true });
   const passed = await runChecks(checks);
-  console.error(`skipped GPU tests: ${gpuProblem() ? 'this machine has no GPU' : 'run them with `npm run test:gpu`'}`);
+  tellSkipped([
+    ...skipped,
+    ...(agentProblem() ? ['tests of the agent on the fake driver: there is no CUDA toolkit'] : []),
+    'package tests: run them with `npm run test:packages`',
+    `GPU tests: ${gpuProblem() ? 'this machine has no GPU' : 'run them with `npm run test:gpu`'}`,
+  ]);
   return passed;
 }
 
@@ -89,12 +107,17 @@ async function dist(): Promise<boolean> {
   return true;
 }
 
-/** Installs what `dist` wrote, and the npm package, as their users would. */
+/** Installs what `dist` and `bundle` wrote, the npm package and a clone, as their users would. */
 async function testPackages(args: string[]): Promise<boolean> {
-  install('test');
+  install('build', 'window', 'lint', 'test', 'packageTest');
+  const skipped = prepareTunnelTests();
   process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL ??= '1';
+  await buildAll({ withTests: true });
   await dist();
-  return succeeds('xvfb-run', ['-a', npmProgram('vitest'), 'run', '--project', 'packages', ...args]);
+  writeHeadlessBundle();
+  const passed = testOnOwnDisplay('packages', args);
+  tellSkipped(skipped);
+  return passed;
 }
 
 /** The GPU tests and benchmark run from the bundle, so they prove it too. */

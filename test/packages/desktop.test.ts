@@ -1,75 +1,44 @@
 // The packages of `npm run dist`, installed away from the checkout and used by an ordinary user.
-import { execFileSync, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
-import { chownSync, copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { assetsFolder, installRoot } from '../../electron/core/platform/paths.ts';
+import { installRoot } from '../../electron/core/platform/paths.ts';
 import { version } from '../../package.json';
-import { eventually, parts } from '../e2e/harness.ts';
-import { freePort } from '../e2e/ssh-server.ts';
-import { scratchFolder } from '../support/scratch.ts';
+import { eventually } from '../e2e/harness.ts';
+import { syntheticProgram } from '../support/replay.ts';
+import { CAPTURE, checkOpen, checkShow, checkWindow, isRoot, ordinaryUser, type User } from './user.ts';
 
-const NOBODY = 65_534;
-const isRoot = process.getuid?.() === 0;
+const STEM = `symscope-${version}-linux-x64`;
+const APP_IMAGE = join(installRoot, `release/${STEM}.AppImage`);
 const hasDebAlready = spawnSync('dpkg-query', ['-s', 'symscope']).status === 0;
-const CAPTURE = `it's "cöral".symcap`;
 
-/** Root passes for nobody. */
-function ordinaryUser() {
-  const home = scratchFolder();
-  copyFileSync(join(assetsFolder(), 'example/example.symcap'), join(home, CAPTURE));
-  if (process.env.XAUTHORITY) copyFileSync(process.env.XAUTHORITY, join(home, '.Xauthority'));
-  if (isRoot) for (const name of ['.', ...readdirSync(home)]) chownSync(join(home, name), NOBODY, NOBODY);
-  const options = {
-    cwd: home,
-    env: { HOME: home, PATH: `${home}/.local/bin:/usr/bin:/bin`, DISPLAY: process.env.DISPLAY, LANG: 'C.UTF-8' },
-    ...(isRoot && { uid: NOBODY, gid: NOBODY }),
-  } satisfies SpawnOptions;
-  const run = (program: string, ...args: string[]) => execFileSync(program, args, { ...options, encoding: 'utf8' });
-  function start(program: string, ...args: string[]) {
-    const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
-    onTestFinished(() => void process.kill(-(child.pid ?? Number.NaN), 'SIGKILL'));
-    return child;
-  }
-  return { home, options, run, start };
-}
-type User = ReturnType<typeof ordinaryUser>;
-
-function renderersOf(sessionPid: number | undefined) {
-  const { stdout } = spawnSync('pgrep', ['-s', String(sessionPid), '-f', 'type=renderer'], { encoding: 'utf8' });
-  return stdout.split('\n').filter(Boolean);
+async function checkSandboxThenStop({ pid, stop }: { pid: number | undefined; stop: () => void }) {
+  // A renderer may keep the command line of the process that it was forked from, so it is told by a thread.
+  const threads = () => execFileSync('ps', ['-L', '--sid', String(pid), '-o', 'pid=,comm='], { encoding: 'utf8' });
+  const status = async () => readFileSync(`/proc/${/(\d+) Compositor$/m.exec(threads())?.[1]}/status`, 'utf8');
+  await eventually(status).toMatch(/^Seccomp:\s+2$/m);
+  // A sandboxed renderer has a namespace of processes to itself, and so a second id.
+  expect(await status()).toMatch(/^NSpid:\s+\d+\s+\d+/m);
+  expect(await status()).not.toMatch(/^Uid:\s+0\s/m);
+  stop();
 }
 
-async function checkCommandLine({ run, start, options }: User) {
+async function checkCommandLine(user: User) {
+  const { home, run, attempt } = user;
   expect(run('symscope', '--version')).toBe(`${version}\n`);
-  expect(JSON.parse(run('symscope', 'show', CAPTURE, 'frame', '--launch', '22', '--json')).value).toBe(7);
-  const doctor = JSON.parse(spawnSync('symscope', ['doctor', '--json'], { ...options, encoding: 'utf8' }).stdout);
+  checkShow(user, 'symscope');
+  const doctor = JSON.parse(attempt('symscope', 'doctor', '--json').stdout);
   expect(doctor.filter(({ check }: { check: string }) => /agent|cupti/.test(check))).toMatchObject([
     { status: 'ok' },
     { status: 'ok', detail: expect.stringContaining('resources/app/lib/libcupti') },
   ]);
 
-  const { pid } = start('symscope', 'open', CAPTURE);
-  await eventually(async () => renderersOf(pid)).not.toEqual([]);
-  const renderer = `/proc/${renderersOf(pid)[0]}/status`;
-  await eventually(async () => readFileSync(renderer, 'utf8')).toMatch(/^Seccomp:\s+2$/m);
-  // A sandboxed renderer has a namespace of processes to itself, and so a second id.
-  expect(readFileSync(renderer, 'utf8')).toMatch(/^NSpid:\s+\d+\s+\d+/m);
-}
+  copyFileSync(syntheticProgram(), join(home, 'synthetic'));
+  run('symscope', 'record', '--', './synthetic', '--launches', '50');
+  expect(JSON.parse(run('symscope', 'launches', 'synthetic.symcap', '--json'))).toHaveLength(50);
 
-async function checkWindow({ start }: User, program: string, ...flags: string[]) {
-  const port = await freePort();
-  start(program, ...flags, `--remote-debugging-port=${port}`, CAPTURE);
-  const address = `http://127.0.0.1:${port}`;
-  await eventually(() => fetch(`${address}/json`).then((response) => response.text(), String)).toContain('index.html');
-  const browser = await chromium.connectOverCDP(address);
-  onTestFinished(() => browser.close());
-  const page = browser.contexts()[0]?.pages()[0] ?? expect.unreachable();
-  const { symbol, goToLaunch, values } = parts(page);
-  await symbol('frame').click();
-  await goToLaunch(22);
-  await eventually(values).toEqual([['frame', '6', '7']]);
+  await checkSandboxThenStop(await checkOpen(user, 'symscope'));
 }
 
 function checkDesktopFiles({ run }: User, folder: string) {
@@ -84,15 +53,14 @@ function checkDesktopFiles({ run }: User, folder: string) {
 
 test('the tar.gz', async () => {
   const user = ordinaryUser();
-  const name = `symscope-${version}-linux-x64`;
-  copyFileSync(join(installRoot, `release/${name}.tar.gz`), join(user.home, 'download.tar.gz'));
+  copyFileSync(join(installRoot, `release/${STEM}.tar.gz`), join(user.home, 'download.tar.gz'));
   user.run('tar', '-xf', 'download.tar.gz');
-  const folder = join(user.home, name);
+  const folder = join(user.home, STEM);
   user.run(join(folder, 'install.sh'));
 
   checkDesktopFiles(user, folder);
   await checkCommandLine(user);
-  await checkWindow(user, join(folder, 'symscope-desktop'));
+  await checkSandboxThenStop(await checkWindow(user, join(folder, 'symscope-desktop')));
   user.run(join(folder, 'install.sh'), '--remove');
   expect(user.run('find', '.local', '-name', 'symscope*')).toBe('');
 });
@@ -110,6 +78,20 @@ test.skipIf(!isRoot || hasDebAlready)(
     checkDesktopFiles(user, '/usr/share/doc/symscope');
     await checkCommandLine(user);
     // As on a system that restricts user namespaces.
-    await checkWindow(user, '/opt/Symscope/symscope-desktop', '--disable-namespace-sandbox');
+    await checkSandboxThenStop(
+      await checkWindow(user, '/opt/Symscope/symscope-desktop', '--disable-namespace-sandbox'),
+    );
+    user.run('desktop-file-validate', '/usr/share/applications/symscope.desktop');
   },
 );
+
+test('the AppImage', async ({ skip }) => {
+  skip(!existsSync(APP_IMAGE), '`npm run dist` made none, and said why');
+  const user = ordinaryUser();
+  copyFileSync(APP_IMAGE, join(user.home, 'download.AppImage'));
+  // Mounting it would need FUSE.
+  user.run('./download.AppImage', '--appimage-extract');
+
+  checkShow(user, 'squashfs-root/symscope');
+  await checkSandboxThenStop(await checkWindow(user, 'squashfs-root/AppRun'));
+});

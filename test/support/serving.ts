@@ -8,8 +8,10 @@ import { CLI_SCRIPT } from './command-line.ts';
 import { scratchFolder } from './scratch.ts';
 
 /** It runs in `home`, a new folder that also takes its settings and temporary files. */
-export async function startServer(args: string[] = [], home = scratchFolder()) {
-  const child = spawn(process.execPath, [CLI_SCRIPT, 'serve', '--json', '--port', '0', ...args], {
+export async function startServer(args: string[] = [], symscope = [process.execPath, CLI_SCRIPT]) {
+  const home = scratchFolder();
+  const [program = '', ...words] = symscope;
+  const child = spawn(program, [...words, 'serve', '--json', '--port', '0', ...args], {
     cwd: home,
     env: { ...process.env, HOME: home, TMPDIR: home, XDG_CONFIG_HOME: join(home, '.config') },
     stdio: ['ignore', 'pipe', 'inherit'],

@@ -21,11 +21,11 @@ function testNative(): boolean {
 }
 
 /** Always on a display of its own, so that windows neither disturb the user nor depend on their desktop. */
-function testWindow(): boolean {
+export function testOnOwnDisplay(project: string, args: string[] = []): boolean {
   const { WAYLAND_DISPLAY: _, ...inherited } = process.env;
   const env = { ...inherited, XDG_SESSION_TYPE: 'x11', ELECTRON_OVERRIDE_DIST_PATH: electronFolder() };
   const screen = ['-a', '-s', '-screen 0 1920x1080x24'];
-  return succeeds('xvfb-run', [...screen, npmProgram('vitest'), 'run', '--project', 'e2e'], { env });
+  return succeeds('xvfb-run', [...screen, npmProgram('vitest'), 'run', '--project', project, ...args], { env });
 }
 
 export const LINT_CHECKS: Check[] = [
@@ -39,7 +39,7 @@ export const LINT_CHECKS: Check[] = [
 export const TEST_CHECKS: Check[] = [
   { name: 'native', passes: testNative },
   { name: 'unit', passes: () => succeeds(npmProgram('vitest'), ['run', '--project', 'unit']) },
-  { name: 'e2e', passes: testWindow },
+  { name: 'e2e', passes: () => testOnOwnDisplay('e2e') },
 ];
 
 /** All of `checks` when no name is given. */

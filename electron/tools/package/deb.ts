@@ -17,7 +17,8 @@ export interface DebOptions {
 
 function controlText({ version, description }: DebOptions, sizeKiB: number): string {
   const glibc = outputOf('getconf', ['GNU_LIBC_VERSION'])?.trim().split(' ')[1];
-  const window = REQUIREMENTS.window.map(({ debianPackage }) => debianPackage);
+  // On Ubuntu 24.04 the old name alone may bring in an imitation, with which Electron does not start.
+  const window = REQUIREMENTS.window.map(({ debianPackage: it }) => (it === 'libasound2' ? `${it}t64 | ${it}` : it));
   const fields = {
     Package: 'symscope',
     Version: version,

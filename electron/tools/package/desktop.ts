@@ -26,6 +26,8 @@ const { name, productName, version, description, type, main } = JSON.parse(
   readFileSync(fromRoot('package.json'), 'utf8'),
 );
 
+const ARCHIVE_STEM = `${name}-${version}-linux-x64`;
+
 function stageApp(): void {
   stageHeadlessBundle();
   rmSync(WORK, { recursive: true, force: true });
@@ -61,7 +63,9 @@ function builderSettings(): Configuration {
     electronLanguages: ['en-US'],
     publish: null,
     afterPack: async ({ appOutDir }) => completeFolder(appOutDir),
-    artifactName: `${name}-${version}-linux-x64.\${ext}`,
+    artifactName: `${ARCHIVE_STEM}.\${ext}`,
+    // Its default turns the sandbox off.
+    appImage: { executableArgs: [] },
     linux: {
       executableName: PACKAGED_PROGRAM,
       icon: fromRoot('assets/icon.png'),
@@ -71,30 +75,47 @@ function builderSettings(): Configuration {
   };
 }
 
+/** Gives the archive's path. Without `prepackaged` it first lays the app out in UNPACKED. */
+async function pack(target: 'tar.gz' | 'AppImage', prepackaged?: string): Promise<string> {
+  const { Arch, build, Platform } = await import('electron-builder');
+  const targets = Platform.LINUX.createTarget(target, Arch.x64);
+  const files = await build({ projectDir: APP, targets, prepackaged, config: builderSettings(), publish: 'never' });
+  const archive = files.find((file) => file.endsWith(`.${target}`));
+  if (!archive) throw new Error(`electron-builder wrote no ${target}`);
+  return archive;
+}
+
+function release(archive: string): string {
+  const released = join('release', basename(archive));
+  mkdirSync(fromRoot('release'), { recursive: true });
+  renameSync(archive, fromRoot(released));
+  return released;
+}
+
+/** Gives its path, or why there is none. Its tools are a download, so the other packages do not depend on it. */
+async function tryAppImage(): Promise<string> {
+  const { SYMSCOPE_NO_APPIMAGE, APPIMAGE_TOOLS_PATH, ELECTRON_BUILDER_BINARIES_MIRROR } = process.env;
+  rmSync(fromRoot('release', `${ARCHIVE_STEM}.AppImage`), { force: true });
+  if (SYMSCOPE_NO_APPIMAGE) return 'No AppImage: SYMSCOPE_NO_APPIMAGE is set.';
+  if (!APPIMAGE_TOOLS_PATH && !(await isInReach(ELECTRON_BUILDER_BINARIES_MIRROR, BUILDER_TOOLS_URL))) {
+    return 'No AppImage: its tools cannot be fetched. Set ELECTRON_BUILDER_BINARIES_MIRROR or APPIMAGE_TOOLS_PATH.';
+  }
+  try {
+    return release(await pack('AppImage', UNPACKED));
+  } catch (error) {
+    return `No AppImage: ${String(error instanceof Error ? error.message : error).split('\n')[0]}`;
+  }
+}
+
 export async function writeDesktopPackages(): Promise<void> {
   stageApp();
   announce('Packing the desktop app');
-  const hasTools =
-    !process.env.SYMSCOPE_NO_APPIMAGE &&
-    (await isInReach(process.env.ELECTRON_BUILDER_BINARIES_MIRROR, BUILDER_TOOLS_URL));
   process.env.ELECTRON_BUILDER_7ZIP_PATH ??= findProgram('7zz') ?? findProgram('7z');
   process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL ??= '5';
-  const { Arch, build, Platform } = await import('electron-builder');
-  const archives = await build({
-    projectDir: APP,
-    targets: Platform.LINUX.createTarget(hasTools ? ['tar.gz', 'AppImage'] : ['tar.gz'], Arch.x64),
-    config: builderSettings(),
-    publish: 'never',
-  });
   const compressionLevel = process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL;
-  archives.push(writeDeb({ unpacked: UNPACKED, work: WORK, version, description, compressionLevel }));
-
-  mkdirSync(fromRoot('release'), { recursive: true });
-  for (const archive of archives) {
-    const released = join('release', basename(archive));
-    renameSync(archive, fromRoot(released));
-    console.error(released);
-  }
-  if (!hasTools)
-    console.error("No AppImage: electron-builder's tools for it are out of reach, or SYMSCOPE_NO_APPIMAGE is set.");
+  const tarball = release(await pack('tar.gz'));
+  const appImage = await tryAppImage();
+  const deb = release(writeDeb({ unpacked: UNPACKED, work: WORK, version, description, compressionLevel }));
+  announce('Packages');
+  for (const line of [tarball, deb, appImage]) console.error(line);
 }

@@ -2,7 +2,7 @@
 import { findProgram } from '../../core/platform/programs.ts';
 import { outputOf } from '../run.ts';
 
-export type Purpose = 'build' | 'window' | 'lint' | 'test' | 'bundle' | 'dist';
+export type Purpose = 'build' | 'window' | 'lint' | 'test' | 'tunnelTest' | 'bundle' | 'dist' | 'packageTest';
 
 export interface Requirement {
   debianPackage: string;
@@ -69,6 +69,15 @@ export const REQUIREMENTS: Record<Purpose, Requirement[]> = {
     { debianPackage: 'python3-numpy', isPresent: hasNumPy },
     anyProgram(['chromium', 'chromium-browser', 'google-chrome'], 'chromium'),
   ],
+  tunnelTest: [program('/usr/sbin/sshd', 'openssh-server'), program('ssh', 'openssh-client')],
   bundle: [program('xz', 'xz-utils'), program('tar'), program('strip', 'binutils')],
   dist: [anyProgram(['7zz', '7z'], '7zip'), program('dpkg-deb', 'dpkg')],
+  packageTest: [
+    program('git'),
+    program('ps', 'procps'),
+    program('xwininfo', 'x11-utils'),
+    program('gio', 'libglib2.0-bin'),
+    program('update-mime-database', 'shared-mime-info'),
+    program('update-desktop-database', 'desktop-file-utils'),
+  ],
 };
