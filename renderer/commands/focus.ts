@@ -1,6 +1,7 @@
 // Moving the keyboard's focus from pane to pane.
 
-const FOCUSABLE = '[tabindex="0"]:is([role=listbox], [role=tree], [role=application]), .empty button';
+const FOCUSABLE =
+  '[tabindex="0"]:is([role=listbox], [role=tree], [role=application]), .empty button, .finding-title, .bank button';
 const LONGEST_WAIT_MS = 5000;
 
 function targetIn(slot: string): HTMLElement | null {

@@ -47,12 +47,18 @@ function viewCommand(label: string, shortcut: string, view: ValueView): Command 
 }
 
 /** Shows a tab and moves the focus into it, once it has something to take the focus. */
-function panelCommand(label: string, shortcut: string, slot: 'mainPanel' | 'bottomPanel', id: string): Command {
+function panelCommand(
+  label: string,
+  shortcut: string | undefined,
+  slot: 'mainPanel' | 'bottomPanel',
+  id: string,
+  enabled = isCapture,
+): Command {
   const run = (): Promise<void> => {
     select({ [slot]: id });
     return focusPanel(slot);
   };
-  return { label, menu: 'View', group: slot, shortcut, enabled: id === 'value' ? hasDocument : isCapture, run };
+  return { label, menu: 'View', group: slot, shortcut, enabled, run };
 }
 
 function rangeCommand(label: string, end: keyof LaunchRange): Command {
@@ -215,25 +221,22 @@ const definitions = {
     shortcut: 'Ctrl+K',
     run: () => select({ dialog: 'palette' }),
   },
-  valuePanel: panelCommand('Value', 'Alt+1', 'mainPanel', 'value'),
+  valuePanel: panelCommand('Value', 'Alt+1', 'mainPanel', 'value', hasDocument),
   profilePanel: panelCommand('Profile', 'Alt+2', 'mainPanel', 'profile'),
   comparePanel: panelCommand('Comparison', 'Alt+3', 'mainPanel', 'compare'),
-  timelinePanel: panelCommand('Timeline', 'Alt+4', 'bottomPanel', 'timeline'),
-  historyPanel: panelCommand('History: who changed this value', 'Alt+5', 'bottomPanel', 'history'),
-  changeMapPanel: panelCommand('Change map', 'Alt+6', 'bottomPanel', 'changes'),
+  findingsPanel: panelCommand('Findings', 'Alt+4', 'mainPanel', 'findings', hasDocument),
+  banksPanel: panelCommand('Constant banks', 'Alt+5', 'mainPanel', 'banks', hasDocument),
+  referencesPanel: panelCommand('References', 'Alt+6', 'mainPanel', 'references', hasDocument),
+  timelinePanel: panelCommand('Timeline', 'Alt+7', 'bottomPanel', 'timeline'),
+  historyPanel: panelCommand('History: who changed this value', 'Alt+8', 'bottomPanel', 'history'),
+  changeMapPanel: panelCommand('Change map', 'Alt+9', 'bottomPanel', 'changes'),
+  timingPanel: panelCommand('Timing by launch', undefined, 'bottomPanel', 'timing'),
+  eventsPanel: panelCommand('Copies and failed calls', 'Alt+0', 'bottomPanel', 'events'),
   table: viewCommand('Table', 'Ctrl+1', 'table'),
   hex: viewCommand('Hex', 'Ctrl+2', 'hex'),
   line: viewCommand('Line plot', 'Ctrl+3', 'line'),
   heat: viewCommand('Heat map', 'Ctrl+4', 'heat'),
   tree: viewCommand('Tree', 'Ctrl+5', 'tree'),
-  findings: {
-    label: 'Findings',
-    menu: 'View',
-    group: 'value',
-    shortcut: 'Ctrl+Shift+M',
-    enabled: hasDocument,
-    run: () => select({ mainPanel: 'findings' }),
-  },
   changedOnly: {
     label: 'Changed only',
     menu: 'View',

@@ -44,20 +44,20 @@ const UNMATCHED_COLUMNS: Column<UnmatchedLaunches>[] = [
   amountColumn('After the other’s #', 120, (row) => row.afterLaunchOfOther),
 ];
 
+function changeText(ratio: number): string {
+  return `${ratio < 1 ? '−' : '+'}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
+}
+
 const TIMING_COLUMNS: Column<TimingChange>[] = [
   nameColumn('Kernel', (row) => row.kernel),
   amountColumn('Count A', 58, (row) => row.count.a),
   amountColumn('Count B', 58, (row) => row.count.b),
   durationColumn('Total A', (row) => row.totalNs.a),
   durationColumn('Total B', (row) => row.totalNs.b),
+  amountColumn('Change', 58, ({ totalNs: { a, b } }) => (a > 0 && b > 0 ? b / a : null), changeText),
   durationColumn('Median A', (row) => row.medianNs.a, 64),
   durationColumn('Median B', (row) => row.medianNs.b, 64),
-  amountColumn(
-    'Change',
-    58,
-    (row) => row.ratio,
-    (ratio) => `${ratio < 1 ? '−' : '+'}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`,
-  ),
+  { ...amountColumn('Change in median', 58, (row: TimingChange) => row.ratio, changeText), heading: 'Change' },
 ];
 
 function Verdict({ comparison }: { comparison: Comparison }): ReactNode {

@@ -4,7 +4,7 @@ import type { SeriesPoint } from '../../electron/api/index.ts';
 import { usePacedRevision, useQuery } from '../host/use-query.ts';
 import { selectLaunchRange } from '../state/range.ts';
 import { selectLaunch, useSelection } from '../state/selection.ts';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { type Size, useSize } from '../ui/use-size.ts';
@@ -76,14 +76,7 @@ const Staircase = memo(function Staircase({ points, widthPx, heightPx }: Size & 
           tickFormatter={formatCount}
           height={20}
         />
-        <YAxis
-          {...AXIS}
-          axisLine={false}
-          width={Y_AXIS_WIDTH_PX}
-          tickCount={4}
-          domain={['auto', 'auto']}
-          tickFormatter={(value: number) => formatNumber(value, 4)}
-        />
+        <YAxis {...Y_AXIS} domain={['auto', 'auto']} tickFormatter={(value: number) => formatNumber(value, 4)} />
         <Tooltip
           wrapperStyle={{ zIndex: 1 }}
           filterNull={false}

@@ -5,7 +5,7 @@ import type { LineSide, Side, ValueLine } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
 import { select, showHistory, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatNumber } from '../ui/format.ts';
 import { useSize } from '../ui/use-size.ts';
@@ -116,9 +116,8 @@ export function LinePlot({ subject, at, info }: ValueProps): ReactNode {
             height={20}
           />
           <YAxis
-            {...AXIS}
-            axisLine={false}
-            width={Y_AXIS_WIDTH_PX}
+            {...Y_AXIS}
+            tickCount={6}
             domain={['auto', 'auto']}
             tickFormatter={(value: number) => formatNumber(value, 3)}
           />

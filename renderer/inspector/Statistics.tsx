@@ -11,7 +11,8 @@ import { sidesAt, useSideName, type ValueProps } from './sides.tsx';
 /** Reading more than this at every step would hold up the stepping, so it waits to be asked for. */
 const MOST_BYTES_UNASKED = 8 * 2 ** 20;
 
-function Figures({ figures }: { figures: SideStatistics | null }): ReactNode {
+/** `ranged` is false for a struct, whose unlike fields have no range or mean worth the name. */
+function Figures({ figures, ranged }: { figures: SideStatistics | null; ranged: boolean }): ReactNode {
   if (!figures) return <em className="muted">not captured</em>;
   const { min, max, mean, zeroCount, nanCount, infiniteCount, firstNonFiniteRow } = figures;
   const figure = (name: string, text: string): ReactNode => (
@@ -25,7 +26,7 @@ function Figures({ figures }: { figures: SideStatistics | null }): ReactNode {
   ];
   return (
     <>
-      {Object.entries({ min, max, mean }).map(([name, value]) =>
+      {Object.entries(ranged ? { min, max, mean } : {}).map(([name, value]) =>
         figure(name, value === null ? '–' : formatNumber(value, 5)),
       )}
       {figure('zeros', formatCount(zeroCount))}
@@ -72,7 +73,7 @@ export function Statistics({ subject, at, info }: ValueProps): ReactNode {
           shown.map((name) => (
             <p key={name}>
               <strong>{name === 'difference' ? 'Difference' : sideName(name, request ? request.at : at)}</strong>
-              {data && <Figures figures={data[name]} />}
+              {data && <Figures figures={data[name]} ranged={info.shape.length > 0} />}
             </p>
           ))}
       </div>

@@ -4,7 +4,7 @@ import { attempt } from '../state/messages.ts';
 import { showEvent } from '../state/navigation.ts';
 import { select, useSelection } from '../state/selection.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
-import { formatDuration, formatSource } from '../ui/format.ts';
+import { formatMoment, formatSource } from '../ui/format.ts';
 import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
 import { isTrouble } from './status.tsx';
@@ -45,7 +45,7 @@ export function EventsPanel(): ReactNode {
       rowClass={(row) => (isTrouble(row) ? 'failed' : '')}
       renderRow={(row) => (
         <>
-          <span className="number muted">{formatDuration(row.hostNs)}</span>
+          <span className="number muted">{formatMoment(row.hostNs)}</span>
           <span className="number muted">{row.afterLaunch || '–'}</span>
           <span title={row.text}>{row.text}</span>
           <span className="muted" title={row.site?.file}>

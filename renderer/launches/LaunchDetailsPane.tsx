@@ -6,7 +6,7 @@ import { attempt } from '../state/messages.ts';
 import { showEvent } from '../state/navigation.ts';
 import { enterSubject, selectLaunch, useSelection } from '../state/selection.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
-import { formatBytes, formatDim3, formatDuration, formatSource } from '../ui/format.ts';
+import { formatBytes, formatDim3, formatMoment, formatSource } from '../ui/format.ts';
 import { durationText, StatusBadge } from './status.tsx';
 
 function factsOf(launch: LaunchDetails): [string, string | null][] {
@@ -17,7 +17,7 @@ function factsOf(launch: LaunchDetails): [string, string | null][] {
   ];
   return [
     ['Time', durationText(launch)],
-    ['Start', launch.startNs === null ? null : formatDuration(launch.startNs)],
+    ['Start', launch.startNs === null ? null : formatMoment(launch.startNs)],
     ['Grid', formatDim3(launch.grid)],
     ['Block', formatDim3(launch.block)],
     ['Cluster', launch.cluster && formatDim3(launch.cluster)],

@@ -6,7 +6,16 @@ import { usePacedRevision, useQuery } from '../host/use-query.ts';
 import { clearRange, selectLaunchRange } from '../state/range.ts';
 import { activeFilter, selectLaunch, useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import {
+  AXIS,
+  CHART_MARGIN,
+  durationTick,
+  integerTicks,
+  usePlotDrag,
+  xToPlotPx,
+  Y_AXIS,
+  Y_AXIS_WIDTH_PX,
+} from '../ui/chart.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
 import { formatCount, formatDuration } from '../ui/format.ts';
 import { type Size, useSize } from '../ui/use-size.ts';
@@ -80,13 +89,7 @@ const Bars = memo(function Bars({ buckets, first, last, widthPx, heightPx }: Bar
         tickFormatter={formatCount}
         height={20}
       />
-      <YAxis
-        {...AXIS}
-        axisLine={false}
-        width={Y_AXIS_WIDTH_PX}
-        tickCount={4}
-        tickFormatter={(ns: number) => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'))}
-      />
+      <YAxis {...Y_AXIS} tickFormatter={durationTick} />
       <Tooltip
         wrapperStyle={{ zIndex: 1 }}
         filterNull={false}

@@ -16,7 +16,7 @@ import {
 import type { DurationAgainstValue, KernelDetails } from '../../electron/api/index.ts';
 import { selectLaunchRange } from '../state/range.ts';
 import { selectLaunch, useSelection } from '../state/selection.ts';
-import { AXIS, CHART_MARGIN, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS_WIDTH_PX } from '../ui/chart.ts';
+import { AXIS, CHART_MARGIN, durationTick, integerTicks, usePlotDrag, xToPlotPx, Y_AXIS } from '../ui/chart.ts';
 import { formatCount, formatDuration, formatNumber, plural } from '../ui/format.ts';
 import { type Size, useSize } from '../ui/use-size.ts';
 
@@ -24,8 +24,6 @@ type Bin = KernelDetails['histogram']['bins'][number];
 type TrendPoint = KernelDetails['trend'][number];
 type ValuePoint = DurationAgainstValue['points'][number];
 
-const durationTick = (ns: number): string => (ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0'));
-const Y_AXIS = { ...AXIS, axisLine: false, width: Y_AXIS_WIDTH_PX, tickCount: 4 };
 const TOOLTIP = { isAnimationActive: false, wrapperStyle: { zIndex: 1 } };
 const GRID = <CartesianGrid vertical={false} stroke="var(--line)" />;
 

@@ -8,7 +8,7 @@ import { subjectOfRegion } from '../state/navigation.ts';
 import { select, selectLaunch, selectSubject, useSelection } from '../state/selection.ts';
 import { amountColumn, durationColumn, nameColumn, textColumn } from '../ui/columns.ts';
 import { Empty, Unanswered } from '../ui/Empty.tsx';
-import { formatBytes, formatCount, formatDuration, formatShare, formatSource } from '../ui/format.ts';
+import { formatBytes, formatCount, formatDuration, formatMoment, formatShare, formatSource } from '../ui/format.ts';
 import { KernelSwatch } from '../ui/KernelSwatch.tsx';
 import { type Column, SortedList } from '../ui/SortedList.tsx';
 import { KernelPane } from './KernelPane.tsx';
@@ -42,7 +42,7 @@ const KERNEL_COLUMNS: Column<KernelProfile>[] = [
 const GAP_COLUMNS: Column<IdleGap>[] = [
   durationColumn('Gap', (row) => row.durationNs),
   durationColumn('Symscope', (row) => row.overheadNs, 70),
-  durationColumn('At', (row) => row.startNs),
+  amountColumn('At', 78, (row) => row.startNs, formatMoment),
   textColumn('After', (row) => row.after),
   textColumn('Before', (row) => row.before),
 ];

@@ -10,6 +10,7 @@ import { attempt, dismissMessage, showMessage, useMessage } from '../state/messa
 import { useSelection } from '../state/selection.ts';
 import { Button } from '../ui/Button.tsx';
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
+import { fileName } from '../ui/format.ts';
 import { useDark } from '../ui/use-dark.ts';
 import { Workspace } from './Workspace.tsx';
 
@@ -66,7 +67,7 @@ export function App(): ReactNode {
 
   return (
     <>
-      <title>{open ? `${open.summary.title} – Symscope` : 'Symscope'}</title>
+      <title>{open ? `${fileName(open.summary.path)} – Symscope` : 'Symscope'}</title>
       <DocumentContext value={open}>
         <ErrorBoundary key={open?.id}>{open ? <Workspace /> : connected && <StartScreen />}</ErrorBoundary>
         {dialog === 'palette' && <Palette />}

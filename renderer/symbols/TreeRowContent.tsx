@@ -87,12 +87,14 @@ export function TreeRowContent({ row, marks, isCapture }: Props): ReactNode {
     );
   }
   const { symbol } = row;
+  const origin = symbol.qualifiedName.endsWith(symbol.name) ? symbol.qualifiedName.slice(0, -symbol.name.length) : '';
   const dim = symbol.hidden || (isCapture && !symbol.loaded);
   return (
     <>
       <SpaceMark space={symbol.space} />
-      <span className={`name mono ${dim ? 'muted' : ''}`} title={describe(symbol)}>
-        {symbol.qualifiedName}
+      <span className={`name mono qualified ${dim ? 'muted' : ''}`} title={describe(symbol)}>
+        {origin && <span className="muted">{origin}</span>}
+        <span>{symbol.qualifiedName.slice(origin.length)}</span>
       </span>
       <span className="detail">{symbol.typeOrigin === 'guess' ? formatBytes(symbol.sizeBytes) : symbol.type}</span>
       {isCapture && <Marks id={symbol.id} marks={marks} />}

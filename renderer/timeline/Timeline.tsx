@@ -47,7 +47,7 @@ interface LabelsProps {
 
 function LaneLabels({ rows, scrollPx, closed, onToggle }: LabelsProps): ReactNode {
   return (
-    <div className="lane-labels" style={{ top: HEADER_HEIGHT_PX }}>
+    <div className="lane-labels" style={{ top: HEADER_HEIGHT_PX, '--labels-width': `${LABELS_WIDTH_PX}px` }}>
       {rows.map(({ key, topPx, heightPx, label, lane }) => {
         const style = { top: topPx - scrollPx, height: heightPx, width: lane ? LABELS_WIDTH_PX : undefined };
         const Icon = closed.has(key) ? ChevronRight : ChevronDown;
@@ -73,8 +73,8 @@ function Lanes({ layout, revision }: { layout: TimelineLanes; revision: number }
   const canvas = useRef<HTMLCanvasElement>(null);
   const [scrollPx, setScrollPx] = useState(0);
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
-  const allRows = useMemo(() => laneRows(layout.lanes, closed), [layout, closed]);
   const lanesPx = area.heightPx - HEADER_HEIGHT_PX;
+  const allRows = useMemo(() => laneRows(layout.lanes, closed, lanesPx), [layout, closed, lanesPx]);
   const rows = allRows.filter((row) => row.topPx + row.heightPx > scrollPx && row.topPx < scrollPx + lanesPx);
   const size = { widthPx: Math.max(0, area.widthPx - LABELS_WIDTH_PX), heightPx: area.heightPx };
 

@@ -58,7 +58,10 @@ function drawLane(painter: Painter, row: LaneRow): void {
     const { left } = extent;
     const isTrouble = item.kind === 'failure' || item.kind === 'gap';
     // Work that stands alone is parted from its neighbour by a pixel.
-    const width = Math.max(isTrouble ? 3 : 1, extent.width - (item.count === 1 && extent.width > 3 ? 1 : 0));
+    const width = Math.max(
+      isTrouble ? 3 : item.count === 1 ? 2 : 1,
+      extent.width - (item.count === 1 && extent.width > 3 ? 1 : 0),
+    );
     const name = scene.items?.names[item.name] ?? '';
     const wanted = colourOf(item, name, palette);
     if (wanted !== colour) context.fillStyle = colour = wanted;
@@ -70,7 +73,7 @@ function drawLane(painter: Painter, row: LaneRow): void {
 
     const room = Math.floor((width - 8 + Math.min(0, left)) / NAME_CHARACTER_PX);
     if (item.count > 1 || room < LEAST_NAME_CHARACTERS) continue;
-    context.fillStyle = colour = palette.text;
+    context.fillStyle = colour = item.kind === 'range' || item.kind === 'gap' ? palette.text : palette['on-fill'];
     context.fillText(
       name.length > room ? `${name.slice(0, room - 1)}…` : name,
       Math.max(0, left) + 4,
@@ -168,7 +171,8 @@ export function drawTimeline(
     context.fillStyle = palette['line-strong'];
     context.fillRect(x, 4, 1, RULER_HEIGHT_PX - 4);
     context.fillStyle = palette.muted;
-    context.fillText(label, x + 5, RULER_HEIGHT_PX / 2);
+    if (x >= 0 && x + 5 + context.measureText(label).width < widthPx)
+      context.fillText(label, x + 5, RULER_HEIGHT_PX / 2);
   }
   if (selected) {
     context.fillStyle = palette.text;

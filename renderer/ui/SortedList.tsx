@@ -4,6 +4,8 @@ import { LongList } from './LongList.tsx';
 
 export interface Column<Row> {
   name: string;
+  /** Where the name is too long for the column. */
+  heading?: string;
   /** A CSS track size. */
   width: string;
   text: (row: Row) => string;
@@ -39,7 +41,7 @@ export function SortedList<Row>({ id, label, rows, columns, isActive, onActivate
         id={id}
         label={label}
         className="sorted-list"
-        header={columns.map(({ name, amount }) => (
+        header={columns.map(({ name, heading, amount }) => (
           <button
             key={name}
             type="button"
@@ -47,7 +49,7 @@ export function SortedList<Row>({ id, label, rows, columns, isActive, onActivate
             title={`Sort by ${name.toLowerCase()}`}
             onClick={() => setOrder({ name, sign: order?.name === name ? -order.sign : amount ? -1 : 1 })}
           >
-            {name}
+            {heading ?? name}
             {order?.name === name && <Arrow size={11} aria-hidden />}
           </button>
         ))}

@@ -18,6 +18,7 @@ const NAMES = [
   'error-soft',
   'transfer',
   'nvtx',
+  'on-fill',
 ] as const;
 const KERNEL_COLOURS = 6;
 

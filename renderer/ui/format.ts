@@ -25,6 +25,11 @@ export function formatDuration(durationNs: number): string {
   return scaled(durationNs, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
+/** A time since the recording began, to the microsecond. */
+export function formatMoment(timeNs: number): string {
+  return timeNs < 1e9 ? `${(timeNs / 1e6).toFixed(3)} ms` : `${(timeNs / 1e9).toFixed(6)} s`;
+}
+
 /** For axes, legends and read-outs. Tables show the document's own exact text. */
 export function formatNumber(value: number, digits = 4): string {
   if (!Number.isFinite(value) || value === 0) return String(value);

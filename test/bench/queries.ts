@@ -5,10 +5,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { syntheticProgram } from '../support/replay.ts';
 import type { Figures } from './query-figures.ts';
+import { LARGE_SYMBOL, type Load, manyLaunches, recordSynthetic } from './query-loads.ts';
 
-const MIB = 2 ** 20;
 const TARGETS_MS = { 'first view': 1000, 'value p95': 50, 'pan and zoom p95': 16 };
 const TARGET_PEAK_MB = 1000;
 /** Tenfold, with room for the noise of a measurement. */
@@ -17,15 +16,11 @@ const TARGET_GROWTH = 12;
 const folder = mkdtempSync(join(tmpdir(), 'symscope-bench-'));
 const output = join(folder, 'bench.symcap');
 
-function runScript(name: string, ...args: string[]) {
-  const script = join(import.meta.dirname, name);
-  return execFileSync(process.execPath, ['--import', 'tsx', script, ...args], { encoding: 'utf8' });
-}
-
-function measure(symbol: string, element: string, options: Record<string, number>): Figures {
-  const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  runScript('../support/record-once.ts', output, syntheticProgram(), ...args);
-  return JSON.parse(runScript('query-figures.ts', output, symbol, element));
+function measure({ symbol, element, options }: Load): Figures {
+  recordSynthetic(output, options);
+  const script = join(import.meta.dirname, 'query-figures.ts');
+  const args = ['--import', 'tsx', script, output, symbol, element];
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }));
 }
 
 function missedTargets({ times, viewingPeakMb }: Figures) {
@@ -50,9 +45,9 @@ function column({ times, viewingPeakMb, peakMb, load }: Figures): Record<string,
 
 try {
   const launches = Number(process.argv[2] ?? 1_000_000);
-  const many = measure('counter', 'counter', { launches });
-  const large = measure('grid', 'grid[12345]', { launches: 300, 'grid-bytes': 256 * MIB, 'change-bytes': MIB });
-  const tenfold = measure('counter', 'counter', { launches: 10 * launches });
+  const many = measure(manyLaunches(launches));
+  const large = measure(LARGE_SYMBOL);
+  const tenfold = measure(manyLaunches(10 * launches));
   const columns = Object.entries({
     [`${launches} launches`]: many,
     [`${10 * launches} launches`]: tenfold,

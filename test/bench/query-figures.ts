@@ -82,6 +82,10 @@ await time('history plot', () => analysis.historySeries({ subject: element, buck
 await time('history list', () => analysis.historyChanges({ subject: element, offset: 0, count: 50 }));
 await time('change map', () => analysis.changeMap({ columns: 1000, offset: 0, count: 50 }));
 await time('heat map', () => document.valueGrid({ ...last, maxRows: 256, maxColumns: 256 }));
+await time('heat map, a step on', () =>
+  document.valueGrid({ subject, at: { launch: launches - 1 }, maxRows: 256, maxColumns: 256 }),
+);
+await time('findings', () => document.findings());
 await time('statistics', () => analysis.valueStatistics(last));
 await time('search in vain', () => findFirst(document, { condition: `${symbol} < 0` }));
 const viewingPeakMb = peakMb();

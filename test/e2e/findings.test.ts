@@ -8,7 +8,7 @@ const open = (name: string) => startApp([recordedCapture(name, scratchFolder())]
 test('a duplicate shows both copies side by side, and leads to each', async () => {
   const { page, tab, options, values, button } = await open('case-header-copy-per-file-broken');
   await eventually(() => tab('Findings').textContent()).toBe('Findings1');
-  await page.keyboard.press('Control+Shift+M');
+  await page.keyboard.press('Alt+4');
   const cells = () =>
     options('Both copies').evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
   await eventually(async () => (await cells()).slice(0, 2)).toEqual([

@@ -16,6 +16,8 @@ export async function startApp(appArgs: string[] = [], home = scratchFolder()) {
   return { ...app, ...parts(app.page), home };
 }
 
+export type StartedApp = Awaited<ReturnType<typeof startApp>>;
+
 export function eventually<Value>(read: () => Promise<Value>) {
   return expect.poll(read, { timeout: 30_000 });
 }

@@ -29,6 +29,15 @@ export function parts(page: Page) {
     button: (name: string) => page.getByRole('button', { name, exact: true }),
     tab: (name: string) => page.getByRole('tab', { name }),
     segment: (name: string) => page.getByRole('radio', { name }),
+    async press(...keys: string[]) {
+      for (const key of keys) await page.keyboard.press(key);
+    },
+    /** The name of what has the keyboard's focus. */
+    focused: () =>
+      page.evaluate(() => {
+        const element = document.activeElement;
+        return element?.ariaLabel ?? (element?.closest('label') ?? element)?.textContent;
+      }),
     /** Through the palette, by keyboard. */
     async command(text: string, { run } = { run: true }) {
       await page.keyboard.press('Control+k');

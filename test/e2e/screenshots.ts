@@ -1,0 +1,109 @@
+// Photographs every view, on real recordings, in both themes and at two sizes. docs/app.md has the command.
+//   screenshots.ts FOLDER [PATTERN]     PATTERN picks pictures by name, such as 'profile.*dark-1280'
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { installRoot } from '../../electron/core/platform/paths.ts';
+import { recordedCapture } from '../support/recorded-runs.ts';
+import { answerDialogs, chooseMenuItem, launchApp, resizeWindow } from './launch-app.ts';
+import { parts } from './parts.ts';
+
+const SIZES = [
+  [1280, 720],
+  [1920, 1080],
+] as const;
+const SETTLE_MS = 700;
+
+const [folder = 'screenshots', pattern = ''] = process.argv.slice(2);
+const home = mkdtempSync(join(tmpdir(), 'symscope-'));
+const app = await launchApp(home);
+const { page } = app;
+const { symbol, tab, button, segment, goToLaunch, command } = parts(page);
+const fixture = (name: string) => join(installRoot, `test/fixtures/captures/${name}.symcap`);
+const example = join(installRoot, 'assets/example/example.symcap');
+
+async function open(...paths: string[]) {
+  await answerDialogs(app, { open: paths });
+  await page.keyboard.press('Escape');
+  if (await page.locator('.workspace').count()) await button('Close and go to the start screen').click();
+  await page.locator('.workspace').waitFor({ state: 'detached' });
+  await page.keyboard.press('Control+o');
+  await page.locator('#value-view').waitFor();
+}
+
+async function compared() {
+  await open(fixture('plate-stable'));
+  await answerDialogs(app, { open: [fixture('plate-unstable')] });
+  await page.keyboard.press('Control+Shift+O');
+  await page.getByTestId('verdict').waitFor();
+}
+
+async function show(path: string, name: string, launch: number, ...keys: string[]) {
+  await open(path);
+  await symbol(name).click();
+  await goToLaunch(launch);
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+const unstable = fixture('plate-unstable');
+const SCENES: Record<string, () => Promise<unknown>> = {
+  start: async () => undefined,
+  heat: () => show(example, 'coral', 62),
+  plot: () => show(example, 'histogram', 63, 'Control+3').then(() => tab('Timing').click()),
+  table: () => show(example, 'params', 62).then(() => tab('Copies').click()),
+  tree: () => show(unstable, 'probes', 21, 'Control+5', 'Alt+9'),
+  hex: () => show(unstable, 'plate', 20, 'Control+2', 'Alt+8'),
+  nan: () => show(unstable, 'plate', 2, 'Control+Shift+J').then(() => page.getByText('is NaN').waitFor()),
+  history: async () => {
+    await show(unstable, 'solver', 50);
+    await page.getByRole('option', { name: /^dt/ }).click();
+  },
+  zoomed: () => show(unstable, 'plate', 30, 'Alt+7', ...'wwwwwww'),
+  profile: () => show(example, 'coral', 62, 'Alt+2'),
+  configuration: () => show(example, 'coral', 62, 'Alt+2').then(() => segment('Configuration').click()),
+  against: async () => {
+    await show(example, 'coral', 62, 'Alt+2');
+    await segment('Against a value').click();
+    await page.getByLabel('Duration against').fill('params.substeps');
+    await page.keyboard.press('Enter');
+  },
+  idle: () => show(unstable, 'plate', 30, 'Alt+2').then(() => segment('Idle gaps').click()),
+  uploads: () => show(unstable, 'plate', 30, 'Alt+2').then(() => segment('Uploads').click()),
+  choose: () => show(unstable, 'plate', 30, 'Alt+3'),
+  compare: compared,
+  changes: () => compared().then(() => segment('Timings').click()),
+  findings: () => open(unstable).then(() => tab('Findings').click()),
+  duplicate: () => open(recordedCapture('case-header-copy-per-file-broken', home)).then(() => tab('Findings').click()),
+  banks: () => show(example, 'coral', 62).then(() => tab('Constant banks').click()),
+  references: () => show(example, 'coral', 62).then(() => tab('References').click()),
+  processes: () => open(fixture('children')),
+  sampled: () => open(fixture('every-16th')).then(() => goToLaunch(20).then(() => tab('Change map').click())),
+  graphs: () => open(fixture('graphs')),
+  ranks: () => open(fixture('plate-stable'), unstable),
+  export: () => show(example, 'coral', 62, 'Control+e'),
+  type: () => show(example, 'coral', 62, 'Control+t'),
+  palette: () => show(example, 'coral', 62).then(() => command('co', { run: false })),
+};
+
+try {
+  mkdirSync(folder, { recursive: true });
+  for (const [scene, arrange] of Object.entries(SCENES)) {
+    const pictures = SIZES.flatMap(([width, height]) =>
+      ['light', 'dark'].map((theme) => ({ name: `${scene}-${theme}-${width}`, theme, width, height })),
+    ).filter(({ name }) => new RegExp(pattern).test(name));
+    for (const { name, theme, width, height } of pictures) {
+      await page.keyboard.press('Escape');
+      await resizeWindow(app, width, height);
+      await chooseMenuItem(app, `${theme}Theme`);
+      await arrange();
+      await page.mouse.move(0, 0);
+      await page.waitForTimeout(SETTLE_MS);
+      await page.locator('.empty.loading, [aria-busy=true], [data-ready=false]').first().waitFor({ state: 'detached' });
+      await page.screenshot({ path: join(folder, `${name}.png`) });
+    }
+  }
+  for (const error of app.errors) console.error(error);
+} finally {
+  await app.electron.close();
+  rmSync(home, { recursive: true });
+}
