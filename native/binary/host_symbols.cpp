@@ -106,9 +106,12 @@ const ElfSymbol* HostSymbols::standIn(std::string_view deviceName, std::uint8_t 
       byName_.emplace(symbols_[i].name, i);
     }
   }
+  // `strip --strip-debug` removes the file symbols that tell units apart. A stand-in is a static of the same name.
+  const std::string asStatic = "_ZL" + std::to_string(deviceName.size()) + std::string(deviceName);
+  const std::string_view name = unit == nullptr && !byName_.contains(deviceName) ? asStatic : deviceName;
   const ElfSymbol* local = nullptr;
   std::size_t localCount = 0;
-  for (auto [entry, end] = byName_.equal_range(deviceName); entry != end; ++entry) {
+  for (auto [entry, end] = byName_.equal_range(name); entry != end; ++entry) {
     const ElfSymbol& symbol = symbols_[entry->second];
     if (symbol.type == type && symbol.binding != STB_LOCAL) {
       return &symbol;

@@ -63,13 +63,13 @@ function buildScenes(folder: string): void {
 }
 
 /** Builds without -g have the same code, so stripping a copy saves compiling them. */
-function copyStripped(from: string, to: string, flag: string, pattern = /./): void {
+function copyStripped(from: string, to: string, flags: string[], pattern = /./): void {
   mkdirSync(to, { recursive: true });
   for (const path of filesIn(from, pattern)) {
     const copy = join(to, basename(path));
     if (isFresh(copy, [path])) continue;
     if (path.endsWith('.cubin')) cpSync(path, copy);
-    else run('objcopy', [flag, path, copy]);
+    else run('objcopy', [...flags, path, copy]);
   }
 }
 
@@ -90,8 +90,8 @@ export function buildPrograms(folder: string): void {
   }
   buildScenes(join(folder, 'scenes'));
   for (const name of ['cases', 'scenes'])
-    copyStripped(join(folder, name), join(folder, 'plain', name), '--strip-debug');
-  copyStripped(join(folder, 'cases'), join(folder, 'stripped/cases'), '--strip-all', /-broken$/);
+    copyStripped(join(folder, name), join(folder, 'plain', name), ['--strip-debug', '--keep-file-symbols']);
+  copyStripped(join(folder, 'cases'), join(folder, 'stripped/cases'), ['--strip-all'], /-broken$/);
   cpSync(fromRoot('test/gpu/python'), folder, { recursive: true });
   // A kernel's parameter names come from its source, if that is no newer than the program.
   for (const source of [join(SOURCES, 'typed.cu'), fromRoot('assets/example/coral.cu')]) {

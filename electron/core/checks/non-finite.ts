@@ -85,6 +85,11 @@ function guessFloats({ sizeBytes }: Variable, before: Uint8Array): DataType | un
   return sizeBytes === element.sizeBytes ? element : arrayType(element, sizeBytes / element.sizeBytes);
 }
 
+function firstBytes(variable: Variable): Uint8Array {
+  const sizeBytes = Math.min(variable.sizeBytes, GUESSED_BYTES);
+  return variable.bytesAtStep(variable.firstStep, { offsetBytes: 0, sizeBytes });
+}
+
 function findOnsets(facts: Facts, variable: Variable): Onset[] {
   const sizes = variable.type ? floatSizes(variable.type) : new Set([4]);
   if (sizes.size === 0 || variable.sizeBytes < Math.min(...sizes) || variable.region.skipped) return [];
@@ -101,7 +106,8 @@ function findOnsets(facts: Facts, variable: Variable): Onset[] {
     if (step > nanStep) return variable.sizeBytes <= after.length;
     if (isQuick && !mayHold(change, step > infinityStep)) return false;
     if (!variable.type && !holdsUsualBits(change)) return false;
-    type ??= guessFloats(variable, before);
+    // Just before an overflow the values are too large to pass for floats, but they started out ordinary.
+    type ??= guessFloats(variable, before) ?? guessFloats(variable, firstBytes(variable));
     if (!type) return ++guesses > MAX_GUESSES;
     const start = Math.max(0, offset - pageOffset - 7);
     const isComputed = step > firstStep && variable.isDeviceChange(step);

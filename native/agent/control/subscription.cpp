@@ -51,14 +51,6 @@ void enableCallbacks() {
 
 void release() {
   flushTimings(true);
-  if (const char* how = std::getenv("SYMSCOPE_RELEASE")) { // EXPERIMENT
-    cupti.unsubscribe(std::exchange(cupti.subscriber, nullptr));
-    std::this_thread::sleep_for(20ms);
-    if (*how == 'q') {
-      cupti.finalize();
-    }
-    return;
-  }
   releaseWanted = true;
   // The exit of a call is the place that NVIDIA recommends, but an idle program makes none.
   if (!waitUntil(100ms, [] { return !releaseWanted; })) {

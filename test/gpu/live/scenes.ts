@@ -64,9 +64,8 @@ async function idle(stage: Stage): Promise<void> {
   assert.deepEqual(await symbolNames(document), SYMBOLS);
 }
 
-export async function cycles(stage: Stage, env: NodeJS.ProcessEnv = {}): Promise<void> {
-  const job = stage.run([stage.venue.program], env);
-  await job.ask('storm', 'rest');
+async function cycles(stage: Stage): Promise<void> {
+  const job = await stage.start('storm', 'rest');
   const usedBytes = [await stage.venue.gpuBytes(job)];
   const output = stage.capturePath();
   const start = performance.now();
@@ -128,7 +127,7 @@ async function kernelBreaks(stage: Stage): Promise<void> {
   assert.equal(await exactly(document, 'grid[7]'), 3.5);
   control.step();
   assert.equal((await paused(recording)).text, 'after launch 6 (poison)');
-  assert.equal(await exactly(document, 'grid[7]'), 'nan');
+  assert.equal(await exactly(document, 'grid[7]'), 'NaN');
   assert.ok(!job.hasAnswer);
 
   control.setBreaks(['after tick']);
@@ -154,7 +153,7 @@ async function valueBreaks(stage: Stage): Promise<void> {
   }
   assert.deepEqual(texts, [
     'after launch 90 (tick): total = 300',
-    'after launch 201 (poison): grid[9] = nan',
+    'after launch 201 (poison): grid[9] = NaN',
     'after a copy to params after launch 203: params.dt = -1',
   ]);
   await detach(recording);
@@ -223,7 +222,7 @@ async function stopWhen(stage: Stage): Promise<void> {
     ...commands,
   );
   assert.equal(await job.ended(), 5, job.describe());
-  assert.match(job.stderr, /Stopped recording after launch 31 \(poison\): grid\[3\] = nan/);
+  assert.match(job.stderr, /Stopped recording after launch 31 \(poison\): grid\[3\] = NaN/);
   const document = await stage.open(capture);
   assert.equal((await document.summary()).counts.launches, 31);
   assert.equal(await exactly(document, 'ticks'), 30);

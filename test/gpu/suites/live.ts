@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { listCudaProcesses } from '../../../electron/core/live/find.ts';
 import { programsFolder, recordingsFolder, run, symscope } from '../kit.ts';
 import { type Job, until } from '../live/job.ts';
-import { cycles, SCENES } from '../live/scenes.ts';
+import { SCENES } from '../live/scenes.ts';
 import { checkTicks, detach, exactly, paused, released, Stage, symbolNames } from '../live/stage.ts';
 
 /** The whole GPU's free memory would move with the other tests. */
@@ -27,9 +27,6 @@ function scene(name: string, title: string, play: (stage: Stage, t: TestContext)
 
 describe('live', { concurrency: 6 }, () => {
   for (const { name, title, play } of SCENES) scene(name, title, (stage) => play(stage));
-  // EXPERIMENT
-  scene('cycles-quiet', 'cycles, finalising quietly', (stage) => cycles(stage, { SYMSCOPE_RELEASE: 'quiet' }));
-  scene('cycles-none', 'cycles, unsubscribing only', (stage) => cycles(stage, { SYMSCOPE_RELEASE: 'none' }));
 
   scene('cupy', 'a CuPy program is attached mid-run, with a module compiled at run time', async (stage, t) => {
     if ((await run(['python3', '-c', 'import cupy'])).status !== 0) return t.skip('no cupy');
