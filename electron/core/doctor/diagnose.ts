@@ -13,7 +13,7 @@ export interface Diagnosis {
 
 type Verdict = Omit<Diagnosis, 'check'>;
 
-const OLDEST_DRIVER = 12_000;
+const OLDEST_DRIVER = 12_040;
 const OLDEST_SM = 75;
 
 const ok = (detail: string): Verdict => ({ status: 'ok', detail, fix: null });
@@ -49,13 +49,13 @@ function driver({ driver: { value, error: problem }, kernelModuleVersion }: Mach
   if (!value) {
     return error(
       `The NVIDIA driver does not load (${problem}).`,
-      'Install driver 525 or later; a container needs --gpus all. Captures and binaries open without it.',
+      'Install driver 550 or later; a container needs --gpus all. Captures and binaries open without it.',
     );
   }
   const trouble = DRIVER_TROUBLE[value.initCode];
   if (trouble) return trouble;
   const detail = `${kernelModuleVersion ? `${kernelModuleVersion}, for` : 'For'} ${cudaName(value.version)}`;
-  return value.version >= OLDEST_DRIVER ? ok(detail) : error(`${detail}: too old.`, 'Install driver 525 or later.');
+  return value.version >= OLDEST_DRIVER ? ok(detail) : error(`${detail}: too old.`, 'Install driver 550 or later.');
 }
 
 function gpu({ driver: { value }, env }: Machine): Verdict {

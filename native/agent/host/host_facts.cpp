@@ -73,7 +73,9 @@ Json commandLine() {
 }
 
 std::optional<int> rankFromLauncher() {
-  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  // In the order of electron/cli/capture-name.ts, so that a capture's rank is the one in its name.
+  for (const char* name :
+       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "RANK", "SLURM_PROCID"}) {
     const char* text = std::getenv(name);
     int rank = 0;
     if (text != nullptr && std::from_chars(text, text + std::strlen(text), rank).ec == std::errc{} && rank >= 0) {
