@@ -41,7 +41,8 @@ function lostLaunchesAfterChecking(rig: Rig, run: SteadyRun, exactThrough: numbe
     const { state, counts, gaps } = await document.summary();
     const lost = gaps.reduce((sum, { lostLaunches }) => sum + lostLaunches, 0);
     assert.deepEqual([state, counts.launches + lost], ['complete', run.launched], JSON.stringify(gaps));
-    for (let launch = exactThrough + 1; launch < counts.launches; launch += 2999) await certaintyAfter(document, launch);
+    for (let launch = exactThrough + 1; launch < counts.launches; launch += 2999)
+      await certaintyAfter(document, launch);
     assert.equal(await certaintyAfter(document, counts.launches), 'exact');
     return lost;
   });
