@@ -116,7 +116,7 @@ constexpr auto kLibraryVariables = std::to_array<std::string_view>({
 constexpr auto kLibraryScopes = std::to_array<std::string_view>({
     "cuda::std::", "cuda::__", "cuda::ptx::", "cuda::experimental::", "thrust::", "cub::", "std::", "nv::target::",
     "nvcuda::", "cutlass::", "cute::", "cooperative_groups::", "integral_constant<", "cublas::", "cudnn::", "__nv_",
-    "CArray<", "CIndexer<"}); // The last two are CuPy's
+    "cuda::execution::", "cuda::mr::", "CArray<", "CIndexer<"}); // The last two are CuPy's
 // clang-format on
 
 } // namespace

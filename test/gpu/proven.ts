@@ -39,7 +39,7 @@ export async function prove(
   assert.notEqual(recorded.stdout, '', recorded.stderr);
   if (bare) assert.equal(recorded.stdout, bare.stdout);
   const tally = await checkRecorded(recorded);
-  await assertClean(recorded.capture, command[0]);
+  await assertClean(recorded.capture, command.join(' '));
   test.diagnostic(`${name}: ${JSON.stringify(tally)}`);
   return { ...recorded, tally };
 }

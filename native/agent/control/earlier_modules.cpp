@@ -13,6 +13,11 @@ using Variable = UnboundCubin::Variable;
 
 bool hasSymbols(const UnboundCubin& cubin) { return !std::ranges::all_of(cubin.variables, &Variable::hidden); }
 
+// The driver keeps modules of its own in the program's memory, and no call of the program's ever uses them.
+bool belongsToDriver(const UnboundCubin& cubin) {
+  return std::ranges::find(cubin.variables, "toolsDeviceGraphCallbacks", &Variable::name) != cubin.variables.end();
+}
+
 bool declaresTheSame(const UnboundCubin& one, const UnboundCubin& other) {
   return one.kernelNameHashes == other.kernelNameHashes &&
          std::ranges::equal(one.variables, other.variables, [](const Variable& a, const Variable& b) {
@@ -47,7 +52,7 @@ void list(binary::Bytes bytes) {
     return other.cubin->sizeBytes == earlier.cubin->sizeBytes && declaresTheSame(*other.cubin, *earlier.cubin) &&
            !other.cubin->kernelNameHashes.empty();
   };
-  if (hasSymbols(*earlier.cubin) && std::ranges::none_of(self.earlierModules, isTwin)) {
+  if (hasSymbols(*earlier.cubin) && !belongsToDriver(*earlier.cubin) && std::ranges::none_of(self.earlierModules, isTwin)) {
     earlier.id = self.journal.newId();
     earlier.symbolIds.resize(earlier.cubin->variables.size());
     std::ranges::generate(earlier.symbolIds, [&] { return self.journal.newId(); });

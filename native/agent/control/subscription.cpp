@@ -20,7 +20,10 @@ bool releaseIfWanted() {
   const std::unique_lock lock(releaseLock(), std::try_to_lock);
   if (lock && releaseWanted) {
     cupti.unsubscribe(std::exchange(cupti.subscriber, nullptr));
-    cupti.finalize();
+    // Finalising frees CUPTI's 16 MB of GPU memory, but each new start then loses 0.6 MB for good.
+    if (static bool finalized = false; !std::exchange(finalized, true)) {
+      cupti.finalize();
+    }
     releaseWanted = false;
   }
   return lock.owns_lock();

@@ -14,6 +14,9 @@ export interface Scene {
 
 const SYMBOLS = ['grid', 'lanes', 'params', 'ticks', 'total'];
 const CYCLES = 50;
+/** What docs/live.md says stays with the process after the first detach, and after later ones. */
+const DRIVER_KEEPS_BYTES = 4 << 20;
+const CUPTI_KEEPS_BYTES = 20 << 20;
 
 async function busy(stage: Stage): Promise<void> {
   const job = await stage.start('ticks 100', 'busy');
@@ -79,7 +82,7 @@ async function cycles(stage: Stage): Promise<void> {
         async () => (await document.refresh()) && (await document.summary()).counts.launches > 20,
       );
       assert.deepEqual(await detach(recording), []);
-      if (cycle !== 1 && cycle !== CYCLES) continue;
+      if (cycle > 2 && cycle !== CYCLES) continue;
       const lanes = (await exactly(document, 'lanes')) as number[];
       assert.ok(lanes.every((count) => count > 0));
       await released(job);
@@ -89,11 +92,12 @@ async function cycles(stage: Stage): Promise<void> {
     }
   } finally {
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
-    stage.venue.note(`${cycle - 1} cycles in ${seconds} s; GPU bytes before, after one, after all: ${usedBytes}`);
+    stage.venue.note(`${cycle - 1} cycles in ${seconds} s; GPU bytes before, after one, two and all: ${usedBytes}`);
   }
   await job.finish();
-  assert.equal(usedBytes[2], usedBytes[1]);
-  assert.equal(usedBytes[1], usedBytes[0]);
+  const [before = 0, afterOne = 0, afterTwo = 0, afterAll] = usedBytes;
+  assert.equal(afterAll, afterTwo);
+  assert.ok(afterOne - before <= DRIVER_KEEPS_BYTES && afterTwo - afterOne <= CUPTI_KEEPS_BYTES, `${usedBytes}`);
 }
 
 async function standby(stage: Stage): Promise<void> {

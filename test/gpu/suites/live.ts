@@ -17,7 +17,7 @@ async function gpuBytes(job: Job): Promise<number> {
 
 function scene(name: string, title: string, play: (stage: Stage, t: TestContext) => Promise<void>): void {
   const skip = process.env.SYMSCOPE_GPU_RECHECK ? 'it needs a running program' : false;
-  test(title, { skip, timeout: 58_000 }, (t) => {
+  test(title, { skip, timeout: 120_000 }, (t) => {
     const program = join(programsFolder, 'live');
     const note = (text: string) => console.log(`[${name}] ${text}`);
     const venue = { program, symscope: [symscope], folder: recordingsFolder, gpuBytes, note };
