@@ -264,6 +264,8 @@ void attach(const char* socketAddress) noexcept {
     auto self = std::make_unique<Agent>(Connection::open(address), true);
     // The recorder before this one may have only just gone.
     waitUntil(kHandoverLimit, [] { return theAgent == nullptr; });
+    // CUPTI's threads take the name of the one that starts them, and may outlive the agent.
+    pthread_setname_np(pthread_self(), "cupti");
     if (const auto service = takeService(); !begin(*self)) {
       return;
     }

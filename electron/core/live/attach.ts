@@ -74,7 +74,9 @@ async function awaitAgent(
     if (failure) throw new UserError(`Process ${pid} could not load the agent (${failure}). ${UNCHANGED}`);
     if (performance.now() - start > limitMs + (hasAnswered ? SET_UP_LIMIT_MS : 0)) {
       throw new UserError(
-        `The agent in process ${pid} did not answer in time. The process runs on unrecorded. Try again.`,
+        hasAnswered
+          ? `Process ${pid} is not recorded, most likely because one of its kernels has not ended. The driver holds its CUDA calls until that happens. Record such a program from its start.`
+          : `The agent in process ${pid} did not answer in time. The process runs on unrecorded. Try again.`,
       );
     }
   }

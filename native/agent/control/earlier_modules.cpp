@@ -52,7 +52,8 @@ void list(binary::Bytes bytes) {
     return other.cubin->sizeBytes == earlier.cubin->sizeBytes && declaresTheSame(*other.cubin, *earlier.cubin) &&
            !other.cubin->kernelNameHashes.empty();
   };
-  if (hasSymbols(*earlier.cubin) && !belongsToDriver(*earlier.cubin) && std::ranges::none_of(self.earlierModules, isTwin)) {
+  if (hasSymbols(*earlier.cubin) && !belongsToDriver(*earlier.cubin) &&
+      std::ranges::none_of(self.earlierModules, isTwin)) {
     earlier.id = self.journal.newId();
     earlier.symbolIds.resize(earlier.cubin->variables.size());
     std::ranges::generate(earlier.symbolIds, [&] { return self.journal.newId(); });

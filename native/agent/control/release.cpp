@@ -48,6 +48,9 @@ void stopRecording(bool withCheckpoint) {
     flushTimings(settled);
     self.host.describeMemory(true);
   }
+  for (Context* context : noCallOpen&& self.recording ? self.liveContexts() : std::vector<Context*>()) {
+    context->knownWork.mark(*context);
+  }
   self.recording = false;
   silenceGraphs();
   for (Context* context : self.liveContexts()) {

@@ -55,9 +55,12 @@ RegionPtr findRegion(std::uint32_t id) {
 
 } // namespace
 
-Drain drainContext(const Context& context, std::chrono::milliseconds limit) {
+Drain drainContext(Context& context, std::chrono::milliseconds limit) {
   if (agent().attached || agent().openCaptures != 0) {
-    return drainSparingCaptures(context.handle, limit);
+    if (agent().recording) {
+      context.knownWork.mark(context);
+    }
+    return context.knownWork.await(context, limit) ? drainSparingCaptures(context.handle, limit) : Drain::Busy;
   }
   if (waitForContext(context, limit)) {
     return Drain::Done;

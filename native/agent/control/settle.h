@@ -7,7 +7,7 @@
 
 namespace symscope::agent {
 
-Drain drainContext(const Context& context, std::chrono::milliseconds limit);
+Drain drainContext(Context& context, std::chrono::milliseconds limit);
 
 // Lets every context finish, and snapshots all that may have changed. False if one is still busy.
 bool settle(wire::CheckpointReason reason, std::chrono::milliseconds limit);

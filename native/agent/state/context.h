@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "agent/control/known_work.h"
 #include "agent/snapshot/coverage.h"
 #include "agent/snapshot/snapshotter.h"
 
@@ -27,8 +28,9 @@ struct Context {
   std::unordered_map<CUmodule, ModulePtr> modules;
   std::unordered_map<const void*, KernelPtr> kernels; // by CUfunction or CUkernel
   std::uint64_t bufferBytes = 0;
-  // These two are the service thread's.
+  // These three are the service thread's.
   CUstream controlStream = nullptr;
+  KnownWork knownWork;
   bool drainedSinceRecording = false;
 };
 

@@ -71,12 +71,12 @@ describe('live', { concurrency: 6 }, () => {
     assert.equal(await job.finish(), '4 12');
   });
 
-  scene('persistent', 'a kernel that is waiting for the host survives an attach', async (stage) => {
+  scene('persistent', 'an attach waits for a kernel that is waiting for the host', async (stage) => {
     const job = await stage.start('ticks 1', 'awaitFlag');
-    const recording = await stage.attach(job);
-    await job.ask('ticks 1', 'ticks 1', 'setFlag', 'verify', 'ticks 1');
-    assert.deepEqual(await detach(recording), ['gpuBusy']);
-    assert.equal(await checkTicks(await stage.open(recording.path)), 4);
+    const [recording] = await Promise.all([stage.attach(job), setTimeout(4000).then(() => job.ask('setFlag'))]);
+    await job.ask('ticks 3');
+    assert.deepEqual(await detach(recording), []);
+    assert.equal(await checkTicks(await stage.open(recording.path)), 2);
     assert.equal(await job.finish(), '4 12');
   });
 });
