@@ -69,11 +69,43 @@ function sharedWith(tokens: Uint32Array, others: Uint32Array): Uint32Array {
   return tokens.every((token) => known[token]) ? tokens : tokens.filter((token) => known[token]);
 }
 
+async function longestMatch(a: Uint32Array, b: Uint32Array, pace: Pace): Promise<Uint32Array> {
+  return commonTokens(a, b, a.length + b.length + EXACT_TESTS) ?? (await commonTokensByWindow(a, b, pace));
+}
+
+/** What a match leaves out, except where the longer run goes on. */
+function holesOf(common: Uint32Array, shorter: Uint32Array, longer: Uint32Array): { places: number; launches: number } {
+  const holes = { places: 0, launches: 0 };
+  for (const sequence of [shorter, longer]) {
+    let next = 0;
+    const skipTo = (at: number): void => {
+      holes.places += at > next ? 1 : 0;
+      holes.launches += at - next;
+      next = at + 1;
+    };
+    earliestPlaces(common, sequence).forEach(skipTo);
+    if (sequence === shorter) skipTo(sequence.length);
+  }
+  return holes;
+}
+
+/**
+ * Where the longer run lacks a launch of a loop, the longest match takes it from the next iteration, and compares
+ * different iterations from there on. Matching only as much as the shorter run has shows that, by fewer holes.
+ */
+async function bestMatch(shorter: Uint32Array, longer: Uint32Array, pace: Pace): Promise<Uint32Array> {
+  const longest = await longestMatch(shorter, longer, pace);
+  const holes = holesOf(longest, shorter, longer);
+  if (holes.launches < 2 || shorter.length === longer.length) return longest;
+  const inStep = await longestMatch(shorter, longer.subarray(0, shorter.length), pace);
+  const { places, launches } = holesOf(inStep, shorter, longer);
+  return places <= holes.places && launches < holes.launches ? inStep : longest;
+}
+
 /** Gives the matched indexes of each, ascending. Tokens are small numbers. */
 export async function align(a: Uint32Array, b: Uint32Array, pace: Pace): Promise<Pair<Uint32Array>> {
   const [aShared, bShared] = [sharedWith(a, b), sharedWith(b, a)];
-  const common =
-    commonTokens(aShared, bShared, a.length + b.length + EXACT_TESTS) ??
-    (await commonTokensByWindow(aShared, bShared, pace));
+  const isAShorter = aShared.length <= bShared.length;
+  const common = await (isAShorter ? bestMatch(aShared, bShared, pace) : bestMatch(bShared, aShared, pace));
   return { a: earliestPlaces(common, a), b: earliestPlaces(common, b) };
 }

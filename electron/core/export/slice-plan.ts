@@ -168,20 +168,22 @@ async function openingOf(view: CaptureView, bounds: Bounds): Promise<SlicePlan['
   };
 }
 
-/** Where only the next snapshot shows that a value cannot be trusted, the range runs on to that snapshot. */
+/** Where only the next snapshot shows a value, or that it cannot be trusted, the range runs on to that snapshot. */
 async function lastTellingOp(view: CaptureView, toOp: number): Promise<number> {
   let last = toOp;
   for (const { id } of view.run.reader.entities('region')) {
     const moments = await RegionMoments.of(view, id);
-    const cause = moments?.reading(toOp, 'after').certainty.cause;
-    if (!moments || !cause) continue;
+    if (!moments) continue;
     const { history } = moments;
+    const { certainty, stored } = moments.reading(toOp, 'after');
+    const next = history.soundSnapshotAfter(toOp);
+    if (!next || (!certainty.cause && stored?.step !== next.step)) continue;
     const lastSeen = Math.max(0, ...history.coveringBefore(toOp + 1));
     const firstUnseen = (lanes: readonly Lane[]): number => Math.min(...history.firstOfEach(lanes, lastSeen));
     const wouldBeCleared =
       firstUnseen(history.roles.unseenWriters) < Math.min(toOp + 1, firstUnseen(moments.blindLanes));
-    if (cause === 'unexplainedChange' || wouldBeCleared)
-      last = Math.max(last, history.soundSnapshotAfter(toOp)?.op ?? 0);
+    const isOnlySource = !certainty.cause && firstUnseen(history.roles.unseenWriters) <= toOp;
+    if (certainty.cause === 'unexplainedChange' || wouldBeCleared || isOnlySource) last = Math.max(last, next.op);
   }
   return last;
 }

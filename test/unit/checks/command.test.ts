@@ -120,7 +120,7 @@ test('bad usage and input are refused in one line', () => {
 
 test('the manual has a row for every rule, and for no other', () => {
   const manual = readFileSync(join(installRoot, 'docs/findings.md'), 'utf8');
-  const documented = [...manual.matchAll(/^\| `([a-z][a-z-]+)` \|/gm)].map(([, rule]) => rule);
+  const documented = [...manual.matchAll(/^\| `([a-z][a-z-]+)` +\|/gm)].map(([, rule]) => rule);
   expect(documented).toEqual(Object.keys(RULES));
   expect(JSON.parse(symscope(['check', '--list-rules', '--json']).stdout)).toHaveLength(documented.length);
 });

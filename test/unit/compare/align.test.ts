@@ -23,11 +23,14 @@ function longestCommon(a: number[], b: number[]) {
   return row.at(-1);
 }
 
-test('matches as many launches as can be matched', async () => {
+test('matches equal launches, and as many as can be matched without running into the next iteration', async () => {
   const tokens = fc.array(fc.nat(4), { maxLength: 40, size: 'max' });
   const property = fc.asyncProperty(tokens, tokens, async (a, b) => {
     const matched = await aligned(a, b);
-    expect(matched.a.length).toBe(longestCommon(a, b));
+    const [aShared, bShared] = [a.filter((it) => b.includes(it)), b.filter((it) => a.includes(it))];
+    const length = Math.min(aShared.length, bShared.length);
+    const inStep = longestCommon(aShared.slice(0, length), bShared.slice(0, length));
+    expect([longestCommon(a, b), inStep]).toContain(matched.a.length);
     expect([...matched.a].map((at) => a[at])).toEqual([...matched.b].map((at) => b[at]));
   });
   await fc.assert(property, { seed: 1 });
@@ -36,9 +39,13 @@ test('matches as many launches as can be matched', async () => {
 test('extra iterations of a loop are the last ones, also after a missing launch', async () => {
   const b = loop(36).filter((_, at) => at !== 4);
   const matched = await aligned(loop(30), b);
-  expect(matched.a.length).toBeGreaterThanOrEqual(29);
   expect(unmatched(30, matched.a)).toEqual([4]);
   expect(unmatched(b.length, matched.b)).toEqual([29, 30, 31, 32, 33, 34]);
+});
+
+test('a long warm-up in one run is left out', async () => {
+  const matched = await aligned(loop(99), [...Array(1000).fill(1), ...loop(99)]);
+  expect([matched.a.length, matched.b[0]]).toEqual([99, 1000]);
 });
 
 test('finds the few missing launches among a million', async () => {

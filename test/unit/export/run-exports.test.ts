@@ -48,17 +48,19 @@ test('a history is one array, with the launches down its first dimension', async
 test('launches without a value get no row, and a format that cannot say so is refused', async () => {
   const analysis = await analyse(recorded('every-16th'));
   const range = { lastLaunch: 20 };
+  // Those with snapshots, the one before, and those that an upload follows.
+  const known = [1, 9, 16, 17, 19];
   const csv = await history(analysis, 'launches', 'csv', range);
   expect(
     python("print([(r['launch'], r['certainty'], r['value']) for r in csv.DictReader(open(path))])", csv.path),
-  ).toBe("[('1', 'exact', '1'), ('16', 'exact', '16'), ('17', 'exact', '17')]");
-  expect(csv.notes).toEqual([expect.stringMatching(/not captured at 17 launches.*first is 2\. .*filter/)]);
+  ).toBe(`[${known.map((launch) => `('${launch}', 'exact', '${launch}')`).join(', ')}]`);
+  expect(csv.notes).toEqual([expect.stringMatching(/not captured at 15 launches.*first is 2\. .*filter/)]);
   const json = await history(analysis, 'launches', 'json', range);
   expect(python("print([it['value'] for it in json.load(open(path))['values']][::2])", json.path)).toBe(
-    '[[1, 16, 17], [True, True, True]]',
+    `[[${known.join(', ')}], [True, True, True, True, True]]`,
   );
   await expect(history(analysis, 'launches', 'npy', range)).rejects.toThrow(/launch 2.*Use npz/);
-  expect((await history(analysis, 'launches', 'npy', { firstLaunch: 10, lastLaunch: 20 })).notes[0]).toMatch(
+  expect((await history(analysis, 'launches', 'npy', { firstLaunch: 10, lastLaunch: 18 })).notes[0]).toMatch(
     /launches 16 to 17/,
   );
   await expect(history(analysis, 'launches', 'npz', { firstLaunch: 3, lastLaunch: 4 })).rejects.toThrow(
