@@ -35,6 +35,13 @@ public:
     std::copy_n(source.data() + first, source.size() - first, bytes_.data());
   }
 
+  // The next record's lines were last touched a whole ring ago, and the writer's next unlock would wait for them.
+  void prefetchForWriting(std::uint64_t position) const {
+    for (std::uint64_t ahead = 0; ahead < 512; ahead += 64) {
+      __builtin_prefetch(&bytes_[(position + ahead) & (bytes_.size() - 1)], 1);
+    }
+  }
+
   void copyOut(std::uint64_t position, std::span<std::byte> target) const {
     const std::size_t start = position & (bytes_.size() - 1);
     const std::size_t first = std::min(target.size(), bytes_.size() - start);

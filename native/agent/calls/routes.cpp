@@ -44,6 +44,8 @@ constexpr std::array kIgnoredCalls{"cudaGetLastError",
                                    "cuPointerGetAttribute",
                                    "cuPointerGetAttributes",
                                    "cuKernelGetName",
+                                   "cuKernelGetAttribute",
+                                   "cuFuncGetAttribute",
                                    "cuFuncGetParamInfo",
                                    "cuKernelGetParamInfo"};
 

@@ -193,8 +193,10 @@ void onCopyBatch(Call& call) {
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none
 #define SYMSCOPE_ON(handler, name)                                                                                     \
   { #name, handler < name##_params> }
+// NOLINTEND(bugprone-macro-parentheses)
 
 Handlers transferHandlers() {
   return {

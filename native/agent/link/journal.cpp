@@ -47,6 +47,7 @@ bool Journal::tryWrite(wire::RecordType type, ByteSpan head, ByteSpan tail) {
   ring_.copyIn(writtenBytes_ + sizeof header + head.size(), tail);
   writtenBytes_ += paddedBytes;
   ring_.header().writtenBytes.store(writtenBytes_, std::memory_order_release);
+  ring_.prefetchForWriting(writtenBytes_);
   return true;
 }
 

@@ -99,7 +99,17 @@ void Timings::add(std::uint32_t correlation, Expected expected) {
 }
 
 void Timings::expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind) {
-  add(correlation, {op, kind, 1});
+  queued_.push_back({op, correlation, kind});
+  if (queued_.size() >= kMaxExpected) {
+    addQueued();
+  }
+}
+
+void Timings::addQueued() {
+  for (const auto& [op, correlation, kind] : queued_) {
+    add(correlation, {op, kind, 1});
+  }
+  queued_.clear();
 }
 
 void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count, ReplayNodes nodes) {
@@ -107,6 +117,7 @@ void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std:
 }
 
 std::optional<std::uint64_t> Timings::claim(const Activity& activity) {
+  addQueued();
   const auto found = expected_.find(activity.correlation);
   if (found == expected_.end()) {
     return std::nullopt;

@@ -49,8 +49,17 @@ private:
     ReplayNodes nodes;
   };
 
-  void add(std::uint32_t correlation, Expected expected);
+  struct Queued {
+    std::uint64_t op;
+    std::uint32_t correlation;
+    wire::OpKind kind;
+  };
 
+  void add(std::uint32_t correlation, Expected expected);
+  void addQueued();
+
+  // Keeps the map's allocations and cache misses off the launching thread.
+  std::vector<Queued> queued_;
   std::unordered_map<std::uint32_t, Expected> expected_;
 };
 

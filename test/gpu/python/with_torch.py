@@ -40,6 +40,8 @@ with torch.cuda.nvtx.range("eager"):
 graph = torch.cuda.CUDAGraph()
 with torch.cuda.graph(graph):
     step()
+# PyTorch leaves a kernel on the capture stream that nothing else orders before the replays.
+torch.cuda.synchronize()
 for nth in range(6, 11):
     graph.replay()
     claim(nth)

@@ -40,7 +40,7 @@ TEST_CASE("a name that would keep the demangler searching for a pack is shortene
   const auto nested = [](int depth) {
     std::string type = "S_IiiE";
     for (int index = 1; index <= depth; ++index) {
-      type = "S_I" + type + reference(index) + "E";
+      type.insert(0, "S_I").append(reference(index)).append("E");
     }
     return "_Z6kernel4PairDp" + type;
   };

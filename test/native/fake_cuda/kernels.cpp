@@ -84,6 +84,7 @@ template <typename Value>
 Value argument(const Launch& launch, std::size_t index) {
   Value value{};
   const auto [offsetBytes, sizeBytes] = launch.function->parameters.at(index);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may be a pointer
   std::memcpy(&value, &launch.arguments[offsetBytes], std::min(sizeBytes, sizeof value));
   return value;
 }
