@@ -1,6 +1,7 @@
 #include "agent/link/connection.h"
 
 #include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,6 +32,10 @@ Connection Connection::open(const std::string& address) {
     throw std::runtime_error("the recorder refused this agent");
   }
   auto page = wire::SharedMemory::adopt(std::move(welcome->attachment), kMaxSessionPageBytes);
+#ifdef MADV_POPULATE_WRITE
+  // Otherwise launches would take the page faults.
+  madvise(ring.bytes().data(), ring.bytes().size(), MADV_POPULATE_WRITE);
+#endif
   return {std::move(socket), std::move(ring), std::move(page), Settings::parse(welcome->body)};
 }
 
