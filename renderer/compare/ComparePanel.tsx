@@ -106,6 +106,7 @@ export function ComparePanel(): ReactNode {
       <Button variant="primary" onClick={() => attempt(pickAndCompare)}>
         Choose a capture…
       </Button>
+      {offered.length > 0 && <span className="muted">or one that you had open:</span>}
       {offered.map((file) => (
         <button key={file} type="button" className="link" title={file} onClick={() => attempt(() => compareWith(file))}>
           {fileName(file)}

@@ -16,10 +16,15 @@ import { LongList } from '../ui/LongList.tsx';
 import { FIRST_WINDOW } from '../ui/row-geometry.ts';
 import { durationText, isTrouble, STATUS_LABELS, StatusBadge } from './status.tsx';
 
+/** A narrow column would show only the file or process of a qualified name. Its title has all of it. */
+function lastPart(name: string): string {
+  return name.replace(/^[^<[(]*::/, '');
+}
+
 function chipLabel(event: EventRow): string {
   if (isTrouble(event)) return event.kind === 'gap' ? 'gap' : 'failed call';
   if (event.kind === 'edit') return 'your edit';
-  return event.target?.writes ? event.target.name : 'copy';
+  return event.target?.writes ? lastPart(event.target.name) : 'copy';
 }
 
 /** The copies and failed calls that came between the previous launch and this one. */
@@ -54,10 +59,10 @@ function Outcome({ row }: { row: LaunchRow }): ReactNode {
       </span>
     );
   if (row.changed === null) return <em className="muted">{row.status === 'pending' ? 'pending' : 'unknown'}</em>;
-  const names = row.changed.map(({ name }) => name).join(', ');
+  const names = row.changed.map(({ name }) => name);
   return (
-    <span className="mono changed-text" title={names}>
-      {names}
+    <span className="mono changed-text" title={names.join(', ')}>
+      {names.map(lastPart).join(', ')}
     </span>
   );
 }

@@ -6,7 +6,7 @@ export const Y_AXIS_WIDTH_PX = 62;
 export const CHART_MARGIN = { top: 12, right: 16, bottom: 2, left: 0 };
 export const AXIS = { stroke: 'var(--line-strong)', tick: { fill: 'var(--muted)', fontSize: 11 }, tickLine: false };
 
-export const Y_AXIS = { ...AXIS, axisLine: false, width: Y_AXIS_WIDTH_PX, tickCount: 4, niceTicks: 'snap125' } as const;
+export const Y_AXIS = { ...AXIS, axisLine: false, width: Y_AXIS_WIDTH_PX, tickCount: 5, niceTicks: 'snap125' } as const;
 
 export function durationTick(ns: number): string {
   return ns === 0 ? '0' : formatDuration(ns).replace(' ', '\u00a0');

@@ -25,7 +25,8 @@ test('opens a file of the server, shows true values, and downloads an export', a
   await goToLaunch(22);
   await eventually(values).toEqual([['frame', '6', '7']]);
   const downloading = page.waitForEvent('download');
-  await choose('File', /^Export value after as npy/);
+  await choose('File', /^Export…/);
+  await button('Save as…').click();
   const download = await downloading;
   expect(download.suggestedFilename()).toBe('frame-after-22.npy');
   expect([...readFileSync(await download.path()).subarray(-4)]).toEqual([7, 0, 0, 0]);

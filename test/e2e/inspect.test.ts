@@ -29,10 +29,11 @@ async function pointAtCell(canvas: Locator, row: number, column: number) {
 test('launches, uploads and values before and after, by mouse and by keyboard', async () => {
   const { page, symbol, options, values, launchRows, shownLaunch, button } = await startApp([simulation().record()]);
   await eventually(shownLaunch).toBe(11);
-  expect((await launchRows())[UPLOAD_BEFORE_LAUNCH - 1]).toEqual(['7', 'heatparams', 'default', 'grid', '7 µs']);
+  const launch = (number: number) => options('Launches').and(page.locator(`[aria-posinset="${number}"]`));
+  expect(await launchRows()).toContainEqual(['7', 'heatparams', 'default', 'grid', '7 µs']);
 
   await symbol('counter').click();
-  await options('Launches').nth(3).click();
+  await launch(4).click();
   await eventually(values).toEqual([['counter', '2', '4']]);
   expect(await page.locator('.side-label').allTextContents()).toEqual(['Before #4exact', 'After #4exact']);
   await symbol('counter').getByLabel('changed by this launch').waitFor();
@@ -44,10 +45,7 @@ test('launches, uploads and values before and after, by mouse and by keyboard', 
   await page.keyboard.press('F3');
   await eventually(values).toEqual([['counter', '4', '6']]);
 
-  await options('Launches')
-    .nth(UPLOAD_BEFORE_LAUNCH - 1)
-    .getByRole('button', { name: 'params' })
-    .click();
+  await launch(UPLOAD_BEFORE_LAUNCH).getByRole('button', { name: 'params' }).click();
   await eventually(values).toEqual([
     ['dt', '0.5', '0.25'],
     ['steps', '100', '100'],

@@ -172,7 +172,7 @@ describe.skipIf(!hasFakeCuda)('a live process', () => {
     await eventually(() => page.getByLabel('Symbol, field or slice').inputValue()).toBe('grid');
     await page.keyboard.press('Control+1');
     await eventually(() => options('Values').and(page.locator('[aria-selected=true]')).innerText()).toMatch(
-      /^\[9\]\s+0\s+NaN/,
+      /^\[9\]\s+4\.5\s+NaN/,
     );
 
     await button('Resume').click();

@@ -22,7 +22,7 @@ async function photograph(name: string) {
 
 try {
   await resizeWindow(app, 1360, 760);
-  await button('Open the example').click();
+  await page.getByText('Open the example').click();
   await chooseMenuItem(app, 'darkTheme');
   await page.locator('[data-theme=dark] canvas').first().waitFor();
   // The pattern is still growing here, and an upload precedes the launch.
