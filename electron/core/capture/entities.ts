@@ -167,11 +167,8 @@ export type EntityKind = keyof typeof entitySchemas;
 export type EntityOf<Kind extends EntityKind> = z.infer<(typeof entitySchemas)[Kind]>;
 export type Entity = EntityOf<EntityKind>;
 
-export type ProcessEntity = EntityOf<'process'>;
 export type ContextEntity = EntityOf<'context'>;
-export type StreamEntity = EntityOf<'stream'>;
 export type ImageEntity = EntityOf<'image'>;
-export type HostMapEntity = EntityOf<'hostMap'>;
 export type ModuleEntity = EntityOf<'module'>;
 export type EarlierModuleEntity = EntityOf<'earlierModule'>;
 export type ModuleSymbol = ModuleEntity['symbols'][number];
@@ -180,8 +177,6 @@ export type SetEntity = EntityOf<'set'>;
 export type KernelEntity = EntityOf<'kernel'>;
 export type SiteEntity = EntityOf<'site'>;
 export type FailureEntity = EntityOf<'failure'>;
-export type GraphEntity = EntityOf<'graph'>;
-export type TextEntity = EntityOf<'text'>;
 export type NoticeEntity = EntityOf<'notice'>;
 
 /** How the recording began. It never holds environment variables. */
