@@ -47,7 +47,7 @@ export interface Serving {
 function rendererFolder(): string {
   const folder = join(installRoot, 'dist/renderer');
   if (existsSync(join(folder, 'index.html'))) return folder;
-  const nextStep = isCheckout() ? 'Run `npm run build -- renderer`.' : 'Install Symscope again.';
+  const nextStep = isCheckout() ? 'Run `npm run compile -- renderer`.' : 'Install Symscope again.';
   throw new UserError(`Symscope's page is missing (${folder}). ${nextStep}`);
 }
 

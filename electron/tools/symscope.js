@@ -19,7 +19,7 @@ if (!changedMs('build/native/out/symscope.node') || changedMs('package.json') > 
     accessSync(root, constants.W_OK);
   } catch {
     console.error(
-      `symscope: it must be built once, and you may not write to ${root}. As its owner, run \`npm run build\` there.`,
+      `symscope: it must be built once, and you may not write to ${root}. As its owner, run \`npm run compile\` there.`,
     );
     process.exit(2);
   }

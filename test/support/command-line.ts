@@ -1,4 +1,4 @@
-// Runs the built command line as a process. `npm test` and `npm run build -- cli` build it.
+// Runs the built command line as a process. `npm test` and `npm run compile -- cli` build it.
 import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect } from 'vitest';

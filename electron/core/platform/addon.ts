@@ -6,7 +6,7 @@ import { addonPath, isCheckout } from './paths.ts';
 /** Loads the native addon, once. Each caller declares the part of its exports that it uses. */
 export function loadAddon<Exports>(): Exports {
   const path = addonPath();
-  const nextStep = isCheckout() ? 'Run `npm run build`.' : 'Install Symscope again.';
+  const nextStep = isCheckout() ? 'Run `npm run compile`.' : 'Install Symscope again.';
   if (!existsSync(path)) throw new UserError(`Symscope's native addon is missing (${path}). ${nextStep}`);
   try {
     return createRequire(import.meta.url)(path) as Exports;

@@ -48,7 +48,7 @@ export function desktopCommand(appArgs: string[]): DesktopCommand {
     throw new UserError('There is no display for the window. Run this on a desktop, or use `symscope serve` here.');
   }
   const program = isPackaged ? packaged : electronPath();
-  if (!existsSync(program)) throw new UserError(`Electron is missing (${program}). Run \`npm run build\`.`);
+  if (!existsSync(program)) throw new UserError(`Electron is missing (${program}). Run \`npm run compile\`.`);
 
   // Chromium refuses to sandbox root.
   const isRoot = process.getuid?.() === 0;

@@ -6,7 +6,7 @@ import { agentPath, isCheckout } from './paths.ts';
 export function agentProblem(): string | undefined {
   if (existsSync(agentPath())) return undefined;
   return isCheckout()
-    ? 'This build can only view: recording needs a CUDA toolkit (12 or 13, with CUPTI). Install one, then run `npm run build`.'
+    ? 'This build can only view: recording needs a CUDA toolkit (12 or 13, with CUPTI). Install one, then run `npm run compile`.'
     : `The recording agent is missing (${agentPath()}). Install a build of Symscope that has it.`;
 }
 
