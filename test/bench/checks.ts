@@ -1,13 +1,13 @@
 // Checking a long run. The code and types are those of recorded programs; the runs are synthetic, with no GPU involved.
-//   node --import tsx test/bench/checks.ts [LAUNCHES]
-import { execFileSync } from 'node:child_process';
+//   npm run compile && node --import tsx test/bench/checks.ts [LAUNCHES]
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AllocKind, OpFlag, OpKind } from '../../electron/core/capture/ops.ts';
 import { assetsFolder } from '../../electron/core/platform/paths.ts';
-import { openDocument } from '../../electron/core/query/index.ts';
 import { borrowModule } from '../support/borrow-module.ts';
+import { CLI_SCRIPT } from '../support/command-line.ts';
 import { recordedCapture } from '../support/recorded-runs.ts';
 import { f32, Sketch, u32, u64, words64 } from '../support/sketch.ts';
 
@@ -89,22 +89,13 @@ const SCENARIOS: Record<string, Scenario> = {
   'a pointer uploaded before every launch': { expected: ['freed-pointer'], sketch: swappedPointers },
 };
 
-/** In a process of its own, so that making the run does not weigh on the heap. */
-async function measure(path: string) {
+/** The built command, from its start to its end. */
+function measure(path: string) {
   const started = performance.now();
-  const document = await openDocument(path);
-  const { findings } = await document.findings();
+  const { stdout } = spawnSync(process.execPath, [CLI_SCRIPT, 'check', path, '--json', '--no-notes']);
   const elapsedMs = performance.now() - started;
-  const rules = findings.filter(({ severity }) => severity !== 'note').map(({ rule }) => rule);
-  const { user, system } = process.cpuUsage();
-  console.log(
-    JSON.stringify({
-      elapsedMs,
-      cpuMs: (user + system) / 1000,
-      rules: rules.sort(),
-      peakKiB: process.resourceUsage().maxRSS,
-    }),
-  );
+  const findings: { rule: string }[] = JSON.parse(stdout.toString());
+  return { elapsedMs, rules: findings.map(({ rule }) => rule).sort() };
 }
 
 async function main(launches: number) {
@@ -115,17 +106,16 @@ async function main(launches: number) {
   try {
     for (const [name, { expected, sketch }] of Object.entries(SCENARIOS)) {
       const path = (await sketch(launches, folder)).record({}, folder);
-      const output = execFileSync(process.execPath, [...process.execArgv, import.meta.filename, '--measure', path]);
-      const { elapsedMs, cpuMs, rules, peakKiB } = JSON.parse(output.toString());
+      const { elapsedMs, rules } = measure(path);
       const isRight = rules.join() === expected.join();
       if (!isRight || elapsedMs > TARGET_MS) process.exitCode = 1;
-      const figures = `${Math.round(elapsedMs)} ms to open and check (process: ${Math.round(cpuMs)} ms of CPU, ${peakKiB >> 10} MiB)`;
-      console.log(`${name}: ${figures}; found ${rules.join(', ')}${isRight ? '' : `, not ${expected.join(', ')}`}`);
+      console.log(
+        `${name}: ${Math.round(elapsedMs)} ms; found ${rules.join(', ')}${isRight ? '' : `, not ${expected.join(', ')}`}`,
+      );
     }
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-const [first, path] = process.argv.slice(2);
-await (first === '--measure' ? measure(path ?? '') : main(Number(first ?? 1_000_000)));
+await main(Number(process.argv[2] ?? 1_000_000));

@@ -11,7 +11,7 @@ const SETTLE_MS = 1000;
 const home = mkdtempSync(join(tmpdir(), 'symscope-'));
 const app = await launchApp(home, ['--force-device-scale-factor=1.5']);
 const { page } = app;
-const { symbol, tab, button, goToLaunch } = parts(page);
+const { symbol, tab, goToLaunch } = parts(page);
 const fixture = (name: string) => join(installRoot, `test/fixtures/captures/${name}.symcap`);
 
 async function photograph(name: string) {

@@ -81,10 +81,14 @@ class DecodedOps implements OpColumns {
   }
 
   get relatedOp(): Float64Array {
-    this.#relatedOp ??= int64Column(this.#relatedWords).map((back, row) =>
-      back > 0 ? Math.max(0, this.firstOp + row - back) : 0,
-    );
-    return this.#relatedOp;
+    if (this.#relatedOp) return this.#relatedOp;
+    const related = int64Column(this.#relatedWords);
+    for (let row = 0; row < related.length; row++) {
+      const back = related[row] as number;
+      related[row] = back > 0 ? Math.max(0, this.firstOp + row - back) : 0;
+    }
+    this.#relatedOp = related;
+    return related;
   }
 
   get process(): Uint32Array {

@@ -120,10 +120,15 @@ export class RegionHistory {
   changeSteps(fromStep: number, toStep: number, range?: ByteRange): Float64Array {
     const stepOf = this.#steps.nextOfContext(this.#region.context);
     const steps: number[] = [];
-    this.#forEachWrite(this.#clip(range), this.#slotsOf(fromStep, toStep), false, (slot) => steps.push(stepOf(slot)));
-    return Float64Array.from(steps)
-      .sort()
-      .filter((step, index, all) => step !== all[index - 1]);
+    let [last, isAscending] = [0, true];
+    this.#forEachWrite(this.#clip(range), this.#slotsOf(fromStep, toStep), false, (slot) => {
+      const step = stepOf(slot);
+      if (step !== last) steps.push(step);
+      isAscending &&= step >= last;
+      last = step;
+    });
+    const found = new Float64Array(steps);
+    return isAscending ? found : found.sort().filter((step, index, all) => step !== all[index - 1]);
   }
 
   scan(visit: ChangeVisitor, fromStep: number, toStep: number, range?: ByteRange): void {

@@ -131,9 +131,10 @@ export class Facts {
 
   /** The op whose snapshot a step is. Steps are mostly asked for in order, so the last block is kept. */
   opOfStep(step: number): number {
-    const isHeld = (block: StepColumns | undefined): block is StepColumns =>
-      block !== undefined && step >= block.firstStep && step < block.firstStep + block.count;
-    if (!isHeld(this.#stepBlock)) [this.#stepBlock] = this.run.reader.stepBlocks(step, step);
+    const held = this.#stepBlock;
+    if (!held || step < held.firstStep || step >= held.firstStep + held.count) {
+      [this.#stepBlock] = this.run.reader.stepBlocks(step, step);
+    }
     return this.#stepBlock?.op[step - this.#stepBlock.firstStep] ?? this.run.reader.step(step).op;
   }
 
@@ -197,7 +198,7 @@ export class Facts {
     const transfer = (role: Transfer['kind'], variable: Variable, address: number, peer: number): Transfer => ({
       op: block.firstOp + row,
       kind: role,
-      offsetBytes: address - Number(variable.region.address),
+      offsetBytes: address - variable.address,
       sizeBytes,
       site: block.site[row] as number,
       inGraph: (flags & OpFlag.InGraph) !== 0,

@@ -47,7 +47,7 @@ function pointerOffsets({ type, sizeBytes }: Variable): number[] {
 }
 
 function forEachHeld(facts: Facts, variable: Variable, offsets: readonly number[], visit: (held: Held) => void): void {
-  const { reader } = facts.run;
+  const { reader, flights } = facts.run;
   const current = new Map(
     offsets.map((offsetBytes) => [offsetBytes, { offsetBytes, address: 0, fromOp: 0, untilOp: Infinity }]),
   );
@@ -62,10 +62,11 @@ function forEachHeld(facts: Facts, variable: Variable, offsets: readonly number[
         if (!held || address === held.address) continue;
         // Without a type, only values that could be addresses are of interest.
         if (!variable.type && Math.max(address, held.address) < LOWEST_MAPPING) continue;
-        const { op, side } = reader.step(step);
-        const fromOp = side === 'after' ? op : op - 1;
+        const op = facts.opOfStep(step);
+        const fromOp = flights.after(op) === step ? op : op - 1;
         if (held.fromOp !== 0) visit({ ...held, untilOp: fromOp + 1 });
-        Object.assign(held, { address, fromOp });
+        held.address = address;
+        held.fromOp = fromOp;
       }
       return undefined;
     },

@@ -2,7 +2,7 @@
 import type { CodeDescription, CodeSymbol } from '../binary/index.ts';
 import type { RegionEntity } from '../capture/entities.ts';
 import type { Side } from '../capture/reader.ts';
-import { prefixLength } from '../query/column.ts';
+import { countBelowNear, prefixLength } from '../query/column.ts';
 import type { Lane } from '../query/lanes.ts';
 import type { RegionHistory } from '../query/region-history.ts';
 import { bytesReader, type SymbolRecord } from '../query/source.ts';
@@ -51,6 +51,7 @@ export function lastTransferBefore(transfers: readonly Transfer[], op: number): 
 export class Variable {
   readonly symbol: SymbolRecord;
   readonly region: RegionEntity;
+  readonly address: number;
   readonly process: number;
   /** From debug information or the user's declarations. Never a guess. */
   readonly type: DataType | undefined;
@@ -69,6 +70,7 @@ export class Variable {
   readonly #facts: Facts;
   #history: RegionHistory | undefined;
   #changes: Float64Array | undefined;
+  #lastChangeIndex = 0;
   #deviceChanges: Float64Array | undefined;
 
   constructor(facts: Facts, symbol: SymbolRecord, region: RegionEntity, type?: DataType, code?: CodeDescription) {
@@ -76,6 +78,7 @@ export class Variable {
     this.#facts = facts;
     this.symbol = symbol;
     this.region = region;
+    this.address = Number(region.address);
     this.type = type;
     this.code = code;
     this.inCode = code?.symbols.find(({ elfName }) => elfName === symbol.elfName);
@@ -166,9 +169,9 @@ export class Variable {
       const isCopied = new Uint8Array(changes.length);
       for (const write of changes.length > 0 ? this.writes : []) {
         const [from, to] = this.#changesDuring(write);
-        isCopied.fill(1, from, to);
+        for (let index = from; index < to; index++) isCopied[index] = 1;
       }
-      this.#deviceChanges = changes.filter((_, index) => !isCopied[index]);
+      this.#deviceChanges = isCopied.includes(1) ? changes.filter((_, index) => !isCopied[index]) : changes;
     }
     return this.#deviceChanges;
   }
@@ -190,8 +193,9 @@ export class Variable {
     const after = isCovered ? flights.after(op) : (this.history.soundSnapshotAfter(op)?.step ?? 0);
     const before = (isCovered && flights.before(op)) || after - 1;
     const { changes } = this;
-    const through = (step: number): number => prefixLength(changes.length, (at) => (changes[at] as number) <= step);
-    return [through(before), through(after)];
+    const from = countBelowNear(changes, changes.length, before + 1, this.#lastChangeIndex);
+    this.#lastChangeIndex = from;
+    return [from, countBelowNear(changes, changes.length, after + 1, from)];
   }
 
   #clip(range: ByteRange): ByteRange {

@@ -5,6 +5,7 @@ export class Column {
   readonly #base: number;
   #cells: Uint32Array | Float64Array;
   #length = 0;
+  #lastCount = 0;
 
   constructor(base = 0, capacity = 4) {
     this.#base = base;
@@ -35,15 +36,8 @@ export class Column {
 
   /** For an ascending column: how many cells are below `value`. */
   countBelow(value: number): number {
-    const cells = this.#cells;
-    let low = 0;
-    let high = this.#length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((cells[middle] as number) < value) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    this.#lastCount = countBelowNear(this.#cells, this.#length, value, this.#lastCount);
+    return this.#lastCount;
   }
 
   #grow(minimumLength: number, value: number): void {
@@ -53,6 +47,20 @@ export class Column {
     cells.set(this.#cells);
     this.#cells = cells;
   }
+}
+
+const NEAR_CELLS = 8;
+
+/** How many of the first `length` cells, ascending, are below `value`. A pass over a run lands near its last answer. */
+export function countBelowNear(cells: Uint32Array | Float64Array, length: number, value: number, near: number): number {
+  let low = near > NEAR_CELLS && (cells[near - NEAR_CELLS - 1] as number) < value ? near - NEAR_CELLS : 0;
+  let high = near + NEAR_CELLS < length && (cells[near + NEAR_CELLS] as number) >= value ? near + NEAR_CELLS : length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((cells[middle] as number) < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 /** How many of the first `length` items pass a test that holds for a prefix of them. */
