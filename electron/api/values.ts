@@ -117,7 +117,7 @@ export interface ValueRow {
   afterPointer?: PointerInfo;
 }
 
-export type ValueRows = Page<ValueRow>;
+export type ValueRows = Page<ValueRow> & Record<Side, Certainty>;
 
 export interface ValueBytes {
   totalBytes: number;

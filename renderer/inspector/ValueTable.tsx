@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import type { Side, Subject, ValueRow } from '../../electron/api/index.ts';
 import { runCommand } from '../commands/registry.ts';
 import { useQuery } from '../host/use-query.ts';
+import { useFollowedMoment } from '../live/newest.ts';
 import { ask } from '../state/app.ts';
 import { attempt } from '../state/messages.ts';
 import { enterSubject, select, showHistory, useSelection } from '../state/selection.ts';
@@ -60,7 +61,9 @@ export function ValueCell({ row, side }: { row: ValueRow; side: Side }): ReactNo
   );
 }
 
-export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
+export function ValueTable({ subject, at: describedAt, info }: ValueProps): ReactNode {
+  // The rows on screen are quicker to read than the description of the whole value, so they do not wait for it.
+  const at = useFollowedMoment();
   const changedOnly =
     useSelection((selection) => selection.changedOnly) && at !== undefined && info.changedRows !== null;
   const element = useSelection((selection) => selection.element);
@@ -69,6 +72,7 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
   const { data: page, request, error } = useQuery('valueRows', { subject, at, changedOnly, ...rowWindow });
   if (!page || !request) return <Unanswered error={error} />;
   if (page.total === 0 && request.changedOnly) {
+    if ([page.before, page.after].some(({ level }) => level === 'not captured')) return <Unanswered error={error} />;
     const next = (
       <Button variant="outline" onClick={() => runCommand('nextChange')}>
         Go to the next change
@@ -90,6 +94,7 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
   const listed = page.rows.findIndex((row) => row.index === element);
   const changedOffset = listed >= 0 ? page.offset + listed : (place?.changedOffset ?? null);
   const sides = sidesAt(request.at);
+  const isDescribed = JSON.stringify(request.at) === JSON.stringify(describedAt);
   const above = new Map(page.rows.map((row, index) => [row, page.rows[index - 1]?.path ?? '']));
   return (
     <LongList
@@ -100,7 +105,7 @@ export function ValueTable({ subject, at, info }: ValueProps): ReactNode {
         <>
           <span>Element</span>
           {sides.map((side) => (
-            <SideLabel key={side} side={side} at={request.at} info={info} />
+            <SideLabel key={side} side={side} at={request.at} info={isDescribed ? info : page} />
           ))}
           {request.at && <span>Difference</span>}
           <span>Type</span>

@@ -32,7 +32,13 @@ export function useSideName(): (side: Side, at: Moment | undefined) => string {
   };
 }
 
-export function SideLabel({ side, at, info }: { side: Side } & Omit<ValueProps, 'subject'>): ReactNode {
+interface SideLabelProps {
+  side: Side;
+  at: Moment | undefined;
+  info: Record<Side, Certainty>;
+}
+
+export function SideLabel({ side, at, info }: SideLabelProps): ReactNode {
   const sideName = useSideName();
   const { level, reason } = info[side];
   const { icon, tone } = LOOKS[level];

@@ -40,7 +40,7 @@ test('launches, uploads and values before and after, by mouse and by keyboard', 
 
   await page.keyboard.press('ArrowDown');
   await eventually(values).toEqual([['counter', '4', '4']]);
-  expect(await page.getByTestId('change-summary').innerText()).toBe('unchanged');
+  await eventually(() => page.getByTestId('change-summary').innerText()).toBe('unchanged');
   expect(await symbol('counter').getByLabel('changed by this launch').count()).toBe(0);
   await page.keyboard.press('F3');
   await eventually(values).toEqual([['counter', '4', '6']]);
@@ -197,7 +197,7 @@ test('a fault opens on its launch, and what was not captured is never shown as a
   await eventually(values).toEqual([['state', '41', 'not captured']]);
   expect(await shownLaunch()).toBe(2);
   expect((await launchRows())[1]).toEqual(['2', 'overrunfailed call', 'default', 'faulted', '–']);
-  expect(await page.getByTestId('change-summary').innerText()).toBe('changes unknown');
+  await eventually(() => page.getByTestId('change-summary').innerText()).toBe('changes unknown');
   await page.keyboard.press('Control+2');
   await eventually(() => page.locator('.bytes').allTextContents()).toEqual(['29000000', '????????']);
   await button('Export').click();

@@ -95,7 +95,7 @@ export class ValueView {
       const [before, after] = [await this.before.read(range), await this.after.read(range)];
       for (const leaf of leaves) rows.push(this.#row(leaf, before, after, range.offsetBytes));
     }
-    return { total, offset, rows };
+    return { total, offset, rows, before: this.before.certainty, after: this.after.certainty };
   }
 
   async firstChangedRow(): Promise<ValueRow | undefined> {
