@@ -1,6 +1,6 @@
-import { type BrowserWindow, dialog, Menu, type OpenDialogOptions } from 'electron';
+import { type BrowserWindow, dialog, type OpenDialogOptions } from 'electron';
 import type { DesktopApi, DesktopRequest } from '../api/index.ts';
-import { buildMenu } from './menu.ts';
+import { nativeMenu } from './menu.ts';
 
 const PICKERS: Record<DesktopRequest<'pickPath'>['purpose'], OpenDialogOptions> = {
   document: { title: 'Open a capture or a CUDA binary', properties: ['openFile'] },
@@ -10,6 +10,7 @@ const PICKERS: Record<DesktopRequest<'pickPath'>['purpose'], OpenDialogOptions> 
 };
 
 export function desktopServices(window: BrowserWindow, onCommand: (command: string) => void): DesktopApi {
+  const showMenu = nativeMenu(onCommand);
   return {
     async pickPath({ purpose }) {
       return (await dialog.showOpenDialog(window, PICKERS[purpose])).filePaths[0] ?? null;
@@ -26,7 +27,7 @@ export function desktopServices(window: BrowserWindow, onCommand: (command: stri
       return canceled ? null : filePath;
     },
     async setMenu({ entries }) {
-      Menu.setApplicationMenu(buildMenu(entries, onCommand));
+      showMenu(entries);
       return null;
     },
   };

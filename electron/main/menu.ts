@@ -1,10 +1,9 @@
-import { app, Menu, type MenuItemConstructorOptions } from 'electron';
+import { app, Menu, type MenuItem, type MenuItemConstructorOptions } from 'electron';
 import type { MenuEntry } from '../api/index.ts';
 
 const SEPARATOR: MenuItemConstructorOptions = { type: 'separator' };
 
-/** The native menu for the renderer's commands. */
-export function buildMenu(entries: MenuEntry[], onCommand: (command: string) => void): Menu {
+function buildMenu(entries: MenuEntry[], onCommand: (command: string) => void): Menu {
   function itemsOf(menu: MenuEntry['menu']): MenuItemConstructorOptions[] {
     const own = entries.filter((entry) => entry.menu === menu);
     return own.flatMap(({ command, label, group, shortcut, enabled, checked }, index) => {
@@ -16,7 +15,11 @@ export function buildMenu(entries: MenuEntry[], onCommand: (command: string) => 
         // Shown only: the renderer handles the keys, as it must in a browser.
         accelerator: shortcut,
         registerAccelerator: false,
-        click: () => onCommand(command),
+        click(clicked) {
+          // Electron has toggled it, but the tick is the renderer's to set.
+          if (checked !== undefined) clicked.checked = !clicked.checked;
+          onCommand(command);
+        },
       };
       return index > 0 && own[index - 1]?.group !== group ? [SEPARATOR, item] : [item];
     });
@@ -43,4 +46,22 @@ export function buildMenu(entries: MenuEntry[], onCommand: (command: string) => 
     { label: '&Run', submenu: itemsOf('Run') },
     { label: '&Help', submenu: [{ label: 'About Symscope', click: () => app.showAboutPanel() }] },
   ]);
+}
+
+/** Shows the renderer's commands. Building a menu holds up every request, so states are changed in place. */
+export function nativeMenu(onCommand: (command: string) => void): (entries: MenuEntry[]) => void {
+  let builtFrom = '';
+  let items: (MenuItem | null)[] = [];
+  return (entries) => {
+    const layout = JSON.stringify(entries.map((entry) => ({ ...entry, enabled: 0, checked: typeof entry.checked })));
+    if (layout !== builtFrom) {
+      const menu = buildMenu(entries, onCommand);
+      Menu.setApplicationMenu(menu);
+      items = entries.map(({ command }) => menu.getMenuItemById(command));
+      builtFrom = layout;
+    }
+    entries.forEach(({ enabled, checked = false }, index) => {
+      Object.assign(items[index] ?? {}, { enabled, checked });
+    });
+  };
 }

@@ -64,7 +64,7 @@ export function useQueryOf<Method extends DocumentMethod>(
   return { data: shown?.data, error: shown?.error, request: shown?.request, stale: key !== null && shown?.key !== key };
 }
 
-const PACED_INTERVAL_MS = 500;
+const PACED_INTERVAL_MS = 1000;
 
 /** The document's revision, a little late: for an overview that is costly to make and changes slowly. */
 export function usePacedRevision(): number {

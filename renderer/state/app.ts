@@ -40,7 +40,7 @@ function apply(state: AppState): void {
   if (document && !stop) followLaunch(document.newestFinishedLaunch);
 }
 
-const GROWTH_INTERVAL_MS = 250;
+const GROWTH_INTERVAL_MS = 500;
 let waiting: AppState | null = null;
 let restTimer: ReturnType<typeof setTimeout> | undefined;
 

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { createPortal } from 'react-dom';
 import { formatCount, formatDuration, plural } from '../ui/format.ts';
 import type { Hit } from './scene.ts';
 import { formatTime, spanNs } from './time-window.ts';
@@ -24,10 +25,11 @@ function linesOf(hit: Hit): [string, string] {
 export function HitTip({ hit, clientX, clientY }: { hit: Hit; clientX: number; clientY: number }): ReactNode {
   const [title, detail] = linesOf(hit);
   const side = clientX > innerWidth / 2 ? { right: innerWidth - clientX + 8 } : { left: clientX + 8 };
-  return (
+  return createPortal(
     <div className="tip floating" role="tooltip" style={{ ...side, bottom: innerHeight - clientY + 12 }}>
       <strong>{title}</strong>
       <span>{detail}</span>
-    </div>
+    </div>,
+    document.body,
   );
 }
