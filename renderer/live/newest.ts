@@ -1,5 +1,5 @@
 // The newest news of a growing capture. Pins and the value on show take it at once; the lists and charts, which cost
-// far more to draw and cannot be read at that speed, take it twice a second through `useApp`.
+// far more to draw and cannot be read at that speed, take it less often through `useApp`.
 import { useMemo } from 'react';
 import { create } from 'zustand';
 import type { AppState, Moment } from '../../electron/api/index.ts';

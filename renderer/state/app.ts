@@ -11,6 +11,7 @@ import type {
 import { callApp, callDocument, HostError, transport } from '../host/client.ts';
 import { showStop } from '../live/control.ts';
 import { noteNewest } from '../live/newest.ts';
+import { restAfterRedrawMs } from '../live/redraw-pace.ts';
 import { attempt, showMessage } from './messages.ts';
 import { followLaunch, resetSelection } from './selection.ts';
 
@@ -40,7 +41,6 @@ function apply(state: AppState): void {
   if (document && !stop) followLaunch(document.newestFinishedLaunch);
 }
 
-const GROWTH_INTERVAL_MS = 500;
 let waiting: AppState | null = null;
 let restTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -62,7 +62,7 @@ function applyWaiting(): void {
   const state = waiting;
   waiting = null;
   clearTimeout(restTimer);
-  restTimer = state ? setTimeout(applyWaiting, GROWTH_INTERVAL_MS) : undefined;
+  restTimer = state ? setTimeout(applyWaiting, restAfterRedrawMs()) : undefined;
   if (state) apply(state);
 }
 
