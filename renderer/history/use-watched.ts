@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { Moment, Subject, ValueInfo } from '../../electron/api/index.ts';
 import { useQuery } from '../host/use-query.ts';
-import { useMoment, useSelection } from '../state/selection.ts';
+import { momentOf, useSelection } from '../state/selection.ts';
 
 export interface Watched {
   request: { subject: Subject; at: Moment | undefined };
@@ -16,7 +16,7 @@ export interface Watched {
 export function useWatched(): Watched | null {
   const subject = useSelection((selection) => selection.subject);
   const row = useSelection((selection) => selection.element);
-  const moment = useMoment();
+  const moment = momentOf(useSelection.getState());
   const key = JSON.stringify([subject, row]);
   const [chosen, setChosen] = useState({ key, moment });
   if (chosen.key !== key) setChosen({ key, moment });

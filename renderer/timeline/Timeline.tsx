@@ -2,6 +2,7 @@ import './timeline.css';
 import { ChevronDown, ChevronRight, Maximize2, ScanSearch, ZoomIn, ZoomOut } from 'lucide-react';
 import {
   type KeyboardEvent,
+  memo,
   type ReactNode,
   useEffect,
   useEffectEvent,
@@ -66,7 +67,14 @@ function LaneLabels({ rows, scrollPx, closed, onToggle }: LabelsProps): ReactNod
   );
 }
 
-function Lanes({ layout, revision }: { layout: TimelineLanes; revision: number }): ReactNode {
+interface LanesProps {
+  layout: TimelineLanes;
+  revision: number;
+  selected: OpPlace | undefined;
+}
+
+/** Memoised, since each render paints the canvas anew. */
+const Lanes = memo(function Lanes({ layout, revision, selected }: LanesProps): ReactNode {
   const { id } = useDocument();
   const [sizeRef, area] = useSize();
   const scroller = useRef<HTMLDivElement>(null);
@@ -89,8 +97,6 @@ function Lanes({ layout, revision }: { layout: TimelineLanes; revision: number }
   const items = useQuery('timelineItems', fetched && { ...fetched, lanes }, revision);
   const { title, marks } = useChangeMarks(fetched, revision);
   const findings = usePlacedFindings();
-  const moment = useMoment();
-  const selected = useQuery('timelinePlaces', moment ? { moments: [moment] } : null, revision).data?.[0];
   const range = useSelection((selection) => selection.timeRange);
 
   const scene: Scene = { ...size, window, scrollPx, rows, items: items.data, marks, findings, selected, range };
@@ -110,7 +116,9 @@ function Lanes({ layout, revision }: { layout: TimelineLanes; revision: number }
     if (!selected || selected.op !== op) return;
     if (!isInView(selected)) show(panned(window, (selected.startNs - window.startNs) / spanNs(window) - 0.5));
     const row = allRows.find(({ lane }) => lane?.id === selected.lane);
-    if (row && lanesPx > 0) scrollTo(Math.min(row.topPx, Math.max(scrollPx, row.topPx + row.heightPx - lanesPx)));
+    if (!row || lanesPx <= 0) return;
+    const topPx = Math.min(row.topPx, Math.max(scrollPx, row.topPx + row.heightPx - lanesPx));
+    if (topPx !== scrollPx) scrollTo(topPx);
   });
   useEffect(() => reveal(selected?.op), [selected?.op]);
 
@@ -193,11 +201,13 @@ function Lanes({ layout, revision }: { layout: TimelineLanes; revision: number }
       {hover && <HitTip {...hover} />}
     </div>
   );
-}
+});
 
 export function Timeline(): ReactNode {
   const revision = usePacedRevision();
   const { data, error } = useQuery('timelineLanes', {}, revision);
+  const moment = useMoment();
+  const places = useQuery('timelinePlaces', data && moment ? { moments: [moment] } : null, revision).data;
   if (!data) return <Unanswered error={error} />;
   if (data.lanes.length === 0)
     return (
@@ -205,5 +215,5 @@ export function Timeline(): ReactNode {
         Kernels, copies and NVTX ranges appear here as the program makes them.
       </Empty>
     );
-  return <Lanes layout={data} revision={revision} />;
+  return <Lanes layout={data} revision={revision} selected={places?.[0]} />;
 }
