@@ -17,7 +17,7 @@ test('text reads like a compiler’s, and errors give status 1', () => {
   expect(stdout.split('\n')).toEqual([
     expect.stringMatching(/^main\.cu:11: error: ferry_fares is defined in a header.* \[wrong-copy]$/),
     expect.stringMatching(/^ {4}main\.cu:11: An upload of 36 bytes/),
-    expect.stringMatching(/^ {4}trip\.cu:10: Launch 1 \(round_trip\)/),
+    expect.stringMatching(/^ {4}trip\.cu:8: Launch 1 \(round_trip\)/),
     '    fares.h:4: ferry_fares is declared here.',
     expect.stringMatching(/^ {4}Fix: /),
     '',
