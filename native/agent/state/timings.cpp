@@ -78,54 +78,66 @@ void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* 
     self.notify("timingsDropped", "CUPTI dropped timings, so some launches have no duration.");
   }
 
-  std::vector<wire::Timing> timings;
-  timings.reserve(activities.size());
+  const std::vector<wire::Timing> timings = self.timings.match(activities);
   const std::lock_guard guard(self.lock);
-  for (const Activity& activity : activities) {
-    if (const auto op = self.timings.claim(activity)) {
-      timings.push_back({*op, activity.startNs, activity.endNs - activity.startNs});
-    }
-  }
   self.journal.writeTimings(timings);
 }
 
 } // namespace
 
-void Timings::add(std::uint32_t correlation, Expected expected) {
-  if (expected_.size() >= kMaxExpected) {
-    std::erase_if(expected_, [&](const auto& entry) { return entry.second.op + kMaxExpected / 2 < expected.op; });
+void Timings::enqueue(Expected expected) {
+  // CUPTI is delivering nothing.
+  if (queued_.size() >= kMaxExpected) {
+    queued_.erase(queued_.begin(), queued_.begin() + kMaxExpected / 2);
   }
-  expected_.insert_or_assign(correlation, std::move(expected));
+  queued_.push_back(std::move(expected));
 }
 
 void Timings::expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind) {
-  queued_.push_back({op, correlation, kind});
-  if (queued_.size() >= kMaxExpected) {
-    addQueued();
-  }
-}
-
-void Timings::addQueued() {
-  for (const auto& [op, correlation, kind] : queued_) {
-    add(correlation, {op, kind, 1});
-  }
-  queued_.clear();
+  enqueue({correlation, 1, op, kind});
 }
 
 void Timings::expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count, ReplayNodes nodes) {
-  add(correlation, {firstOp, wire::OpKind::GraphLaunch, count, std::move(nodes)});
+  enqueue({correlation, count, firstOp, wire::OpKind::GraphLaunch, std::make_unique<ReplayNodes>(std::move(nodes))});
+}
+
+void Timings::takeQueued() {
+  {
+    const std::lock_guard guard(agent().lock);
+    queued_.swap(taken_);
+  }
+  for (Expected& expected : taken_) {
+    if (expected_.size() >= kMaxExpected) {
+      std::erase_if(expected_, [&](const auto& entry) { return entry.second.op + kMaxExpected / 2 < expected.op; });
+    }
+    const std::uint32_t correlation = expected.correlation;
+    expected_.insert_or_assign(correlation, std::move(expected));
+  }
+  taken_.clear();
+}
+
+std::vector<wire::Timing> Timings::match(std::span<const Activity> activities) {
+  const std::lock_guard guard(matchLock_);
+  takeQueued();
+  std::vector<wire::Timing> timings;
+  timings.reserve(activities.size());
+  for (const Activity& activity : activities) {
+    if (const auto op = claim(activity)) {
+      timings.push_back({*op, activity.startNs, activity.endNs - activity.startNs});
+    }
+  }
+  return timings;
 }
 
 std::optional<std::uint64_t> Timings::claim(const Activity& activity) {
-  addQueued();
   const auto found = expected_.find(activity.correlation);
   if (found == expected_.end()) {
     return std::nullopt;
   }
   Expected& expected = found->second;
   std::uint64_t op = expected.op;
-  if (expected.nodes.indexes) {
-    const std::optional<std::uint32_t> node = claimNode(expected.nodes, activity);
+  if (expected.nodes && expected.nodes->indexes) {
+    const std::optional<std::uint32_t> node = claimNode(*expected.nodes, activity);
     if (!node) {
       return std::nullopt;
     }

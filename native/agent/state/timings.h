@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -34,32 +36,33 @@ struct Activity {
   std::uint64_t endNs;
 };
 
-// Callers hold the agent's lock.
+// Launching threads only append to a queue. The matching is done apart from the agent's lock, so they never wait for
+// it.
 class Timings {
 public:
+  // The caller of these two holds the agent's lock.
   void expect(std::uint32_t correlation, std::uint64_t op, wire::OpKind kind);
   void expectGraph(std::uint32_t correlation, std::uint64_t firstOp, std::uint32_t count, ReplayNodes nodes);
-  std::optional<std::uint64_t> claim(const Activity& activity);
+  // Call without it.
+  std::vector<wire::Timing> match(std::span<const Activity> activities);
 
 private:
   struct Expected {
-    std::uint64_t op;
-    wire::OpKind kind;
-    std::uint32_t remaining;
-    ReplayNodes nodes;
-  };
-
-  struct Queued {
-    std::uint64_t op;
     std::uint32_t correlation;
+    std::uint32_t remaining;
+    std::uint64_t op;
     wire::OpKind kind;
+    std::unique_ptr<ReplayNodes> nodes;
   };
 
-  void add(std::uint32_t correlation, Expected expected);
-  void addQueued();
+  void enqueue(Expected expected);
+  void takeQueued();
+  std::optional<std::uint64_t> claim(const Activity& activity);
 
-  // Keeps the map's allocations and cache misses off the launching thread.
-  std::vector<Queued> queued_;
+  std::vector<Expected> queued_;
+  // Guards what follows, and is taken before the agent's lock.
+  std::mutex matchLock_;
+  std::vector<Expected> taken_;
   std::unordered_map<std::uint32_t, Expected> expected_;
 };
 
