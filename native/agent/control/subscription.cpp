@@ -20,7 +20,7 @@ bool releaseIfWanted() {
   const std::unique_lock lock(releaseLock(), std::try_to_lock);
   if (lock && releaseWanted) {
     cupti.unsubscribe(std::exchange(cupti.subscriber, nullptr));
-    // Finalising frees CUPTI's 16 MB of GPU memory, but each new start then loses 0.6 MB for good.
+    // Finalising frees CUPTI's 12 MB of GPU memory, but each new start then loses 0.6 MB for good.
     if (static bool finalized = false; !std::exchange(finalized, true)) {
       cupti.finalize();
     }
