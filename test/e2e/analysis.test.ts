@@ -156,5 +156,5 @@ test('the synthetic captures of a job open in order of rank, and the selection g
   await eventually(async () => (await values())[0]).toEqual(['[0]', '0', '3']);
   expect(await shownLaunch()).toBe(1);
   await press('Alt+PageUp');
-  await eventually(async () => (await values())[0]?.slice(1)).toEqual(['0', '2']);
+  await eventually(async () => (await values())[0]).toEqual(['share', '0', '2']);
 });

@@ -77,7 +77,7 @@ test('the wheel and the keys zoom, a drag pans, and the ruler selects a range', 
   // What is under the pointer stays there as it zooms, and moves with it as it pans.
   await page.mouse.move(x, y);
   await page.mouse.wheel(0, -480);
-  await eventually(async () => Number.parseFloat(await span())).toBeLessThan(Number.parseFloat(whole) / 2);
+  await eventually(span).toBe('1.5 ms');
   await page.mouse.down();
   await page.mouse.move(x - 200, y, { steps: 3 });
   await page.mouse.up();
