@@ -1,11 +1,10 @@
 // The thread behind overviews.ts. It reads the growing capture for itself.
 import { constants, setPriority } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
-import { isAnalysisMethod } from '../api/index.ts';
 import { Analysis } from '../core/analysis.ts';
 import { openDocument } from '../core/query/index.ts';
 import { failureOf } from './gateway.ts';
-import type { OverviewAnswer, OverviewQuestion } from './overviews.ts';
+import { answerHere, type OverviewAnswer, type OverviewQuestion } from './overviews.ts';
 
 try {
   // On Linux this holds for the calling thread alone.
@@ -21,7 +20,7 @@ async function answer({ method, request, isQuiet, types }: OverviewQuestion): Pr
   await document.refresh();
   document.capture.isQuiet = isQuiet;
   if (types) await document.setTypeChoices(types);
-  return isAnalysisMethod(method) ? analysis[method](request as never) : document[method](request as never);
+  return answerHere(analysis, method, request as never);
 }
 
 const post = (message: OverviewAnswer): void => parentPort?.postMessage(message);

@@ -3,6 +3,7 @@
 import { Worker } from 'node:worker_threads';
 import type { AnalysisMethod, DocumentMethod, Reply, TypeChoices } from '../api/index.ts';
 import { isAnalysisMethod } from '../api/index.ts';
+import type { Analysis } from '../core/analysis.ts';
 import { UserError } from '../core/user-error.ts';
 
 export type OverviewMethod = Exclude<AnalysisMethod, 'valueStatistics'> | 'timings' | 'findings';
@@ -23,6 +24,11 @@ export interface OverviewAnswer {
 
 export function isOverviewMethod(name: DocumentMethod): name is OverviewMethod {
   return name === 'findings' || name === 'timings' || (isAnalysisMethod(name) && name !== 'valueStatistics');
+}
+
+/** On whichever thread holds the document. */
+export function answerHere(analysis: Analysis, method: DocumentMethod, request: never): Promise<unknown> {
+  return isAnalysisMethod(method) ? analysis[method](request) : analysis.document[method](request);
 }
 
 export class OverviewThread {

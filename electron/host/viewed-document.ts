@@ -6,13 +6,13 @@ import type {
   PinnedValue,
   TypeChoices,
 } from '../api/index.ts';
-import { documentRequests, isAnalysisMethod, isDocumentMethod } from '../api/index.ts';
+import { documentRequests, isDocumentMethod } from '../api/index.ts';
 import { Analysis } from '../core/analysis.ts';
 import { Pins } from '../core/live/pins.ts';
 import { type Document, openDocument } from '../core/query/index.ts';
 import type { TypeChoiceStore } from '../core/types/choice-store.ts';
 import { ClosedError } from './gateway.ts';
-import { isOverviewMethod, OverviewThread } from './overviews.ts';
+import { answerHere, isOverviewMethod, OverviewThread } from './overviews.ts';
 
 const REFRESH_INTERVAL_MS = 25;
 /** After this long without growth, as in a pause, views that had been lagging are made to catch up. */
@@ -106,8 +106,7 @@ export class ViewedDocument {
   async #ask(method: DocumentMethod, request: never): Promise<unknown> {
     const answer =
       isOverviewMethod(method) && (await this.#overviews?.ask({ method, request, isQuiet: this.#isQuiet }));
-    if (answer) return answer.value;
-    return isAnalysisMethod(method) ? this.analysis[method](request) : this.document[method](request);
+    return answer ? answer.value : answerHere(this.analysis, method, request);
   }
 
   async #catchUp(): Promise<void> {

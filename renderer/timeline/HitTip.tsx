@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { createPortal } from 'react-dom';
-import { formatCount, formatDuration, plural } from '../ui/format.ts';
+import { formatCount, formatDuration, formatTime, plural } from '../ui/format.ts';
 import type { Hit } from './scene.ts';
-import { formatTime, spanNs } from './time-window.ts';
+import { spanNs } from './time-window.ts';
 
 const TIME_PRECISION_NS = 1000;
 

@@ -1,14 +1,10 @@
 // The arithmetic of the time axis.
 import type { TimeRange } from '../../electron/api/index.ts';
+import { formatTime } from '../ui/format.ts';
 
 const LEAST_SPAN_NS = 100;
 const TICK_SPACING_PX = 110;
 const TILE_PX = 128;
-const UNITS = [
-  { name: 's', ns: 1e9 },
-  { name: 'ms', ns: 1e6 },
-  { name: 'µs', ns: 1e3 },
-];
 
 export function spanNs({ startNs, endNs }: TimeRange): number {
   return endNs - startNs;
@@ -58,13 +54,6 @@ export function fetchedWindow(window: TimeRange, widthPx: number): TimeRange & {
   const tileNs = pixelNs * TILE_PX;
   const [first, end] = [Math.floor(window.startNs / tileNs) - 1, Math.ceil(window.endNs / tileNs) + 1];
   return { startNs: first * tileNs, endNs: end * tileNs, widthPx: Math.min(8192, (end - first) * TILE_PX) };
-}
-
-/** With as many decimals as tell apart times that are `stepNs` from each other. */
-export function formatTime(timeNs: number, stepNs: number, largestNs = timeNs): string {
-  const unit = UNITS.find(({ ns }) => Math.abs(largestNs) >= ns) ?? { name: 'ns', ns: 1 };
-  const decimals = Math.max(0, Math.ceil(Math.log10(unit.ns / Math.max(1, stepNs)) - 1e-9));
-  return `${(timeNs / unit.ns).toFixed(decimals)} ${unit.name}`;
 }
 
 export function ticksOf(window: TimeRange, widthPx: number): { timeNs: number; label: string }[] {

@@ -25,9 +25,22 @@ export function formatDuration(durationNs: number): string {
   return scaled(durationNs, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
+const TIME_UNITS = [
+  { name: 's', ns: 1e9 },
+  { name: 'ms', ns: 1e6 },
+  { name: 'µs', ns: 1e3 },
+];
+
+/** With as many decimals as tell apart times that are `stepNs` from each other. */
+export function formatTime(timeNs: number, stepNs: number, largestNs = timeNs): string {
+  const unit = TIME_UNITS.find(({ ns }) => Math.abs(largestNs) >= ns) ?? { name: 'ns', ns: 1 };
+  const decimals = Math.max(0, Math.ceil(Math.log10(unit.ns / Math.max(1, stepNs)) - 1e-9));
+  return `${(timeNs / unit.ns).toFixed(decimals)} ${unit.name}`;
+}
+
 /** A time since the recording began, to the microsecond. */
 export function formatMoment(timeNs: number): string {
-  return timeNs < 1e9 ? `${(timeNs / 1e6).toFixed(3)} ms` : `${(timeNs / 1e9).toFixed(6)} s`;
+  return formatTime(timeNs, 1000, Math.max(timeNs, 1e6));
 }
 
 /** For axes, legends and read-outs. Tables show the document's own exact text. */

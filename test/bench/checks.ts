@@ -1,13 +1,12 @@
 // Checking a long run. The code and types are those of recorded programs; the runs are synthetic, with no GPU involved.
 //   npm run compile && node --import tsx test/bench/checks.ts [LAUNCHES]
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AllocKind, OpFlag, OpKind } from '../../electron/core/capture/ops.ts';
 import { assetsFolder } from '../../electron/core/platform/paths.ts';
 import { borrowModule } from '../support/borrow-module.ts';
-import { CLI_SCRIPT } from '../support/command-line.ts';
+import { symscope } from '../support/command-line.ts';
 import { recordedCapture } from '../support/recorded-runs.ts';
 import { f32, Sketch, u32, u64, words64 } from '../support/sketch.ts';
 
@@ -92,9 +91,9 @@ const SCENARIOS: Record<string, Scenario> = {
 /** The built command, from its start to its end. */
 function measure(path: string) {
   const started = performance.now();
-  const { stdout } = spawnSync(process.execPath, [CLI_SCRIPT, 'check', path, '--json', '--no-notes']);
+  const { stdout } = symscope(['check', path, '--json', '--no-notes']);
   const elapsedMs = performance.now() - started;
-  const findings: { rule: string }[] = JSON.parse(stdout.toString());
+  const findings: { rule: string }[] = JSON.parse(stdout);
   return { elapsedMs, rules: findings.map(({ rule }) => rule).sort() };
 }
 

@@ -11,6 +11,7 @@ import { type Document, openDocument } from '../../electron/core/query/index.ts'
 import { launchApp, resizeWindow } from '../e2e/launch-app.ts';
 import { syntheticProgram } from '../support/replay.ts';
 import { type Observations, observeWindow, type Sighting } from './live-probe.ts';
+import { percentile } from './percentile.ts';
 
 const TARGET_SHOWN_MS = 100;
 const TARGET_INPUT_MS = 100;
@@ -57,9 +58,8 @@ async function delaysMs(capture: Document, sightings: Sighting[]): Promise<numbe
 }
 
 function spread(values: number[]) {
-  const sorted = values.toSorted((a, b) => a - b);
-  const at = (share: number) => Number((sorted[Math.ceil(share * sorted.length) - 1] ?? Infinity).toFixed(1));
-  return { median: at(0.5), p95: at(0.95), most: at(1), samples: sorted.length };
+  const at = (share: number) => Number(percentile(values, share).toFixed(1));
+  return { median: at(0.5), p95: at(0.95), most: at(1), samples: values.length };
 }
 
 async function report(path: string, { sightings, frameMs, inputMs }: Observations): Promise<void> {

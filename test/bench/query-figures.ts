@@ -6,6 +6,7 @@ import { compareRuns } from '../../electron/core/compare/compare.ts';
 import { exportContent } from '../../electron/core/export/export-content.ts';
 import { findFirst } from '../../electron/core/history/find-first.ts';
 import { openDocument } from '../../electron/core/query/index.ts';
+import { percentile } from './percentile.ts';
 
 const SAMPLES = 100;
 const WIDTH_PX = 1920;
@@ -39,7 +40,7 @@ async function timeP95(name: string, work: (fraction: number, sample: number) =>
   const samples = [];
   for (let sample = 0; sample < SAMPLES; sample++)
     samples.push(await timeOnce(() => work((sample * 0.618_034) % 1, sample)));
-  const p95 = (values: number[]) => values.sort((a, b) => a - b)[Math.floor(SAMPLES * 0.95) - 1] ?? 0;
+  const p95 = (values: number[]) => percentile(values, 0.95);
   times[`${name} p95`] = { wallMs: p95(samples.map((it) => it.wallMs)), cpuMs: p95(samples.map((it) => it.cpuMs)) };
 }
 

@@ -1,4 +1,4 @@
-// The synthetic captures that queries.ts and window.ts measure. No GPU is involved.
+// The synthetic captures that the benchmarks measure. No GPU is involved.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { syntheticProgram } from '../support/replay.ts';
@@ -24,8 +24,9 @@ export const LARGE_SYMBOL: Load = {
   options: { launches: 300, 'grid-bytes': 256 * MIB, 'change-bytes': MIB },
 };
 
-export function recordSynthetic(output: string, options: Load['options']): void {
+/** Gives what record-once.ts printed. */
+export function recordSynthetic(output: string, options: Record<string, number>): string {
   const script = join(import.meta.dirname, '../support/record-once.ts');
   const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  execFileSync(process.execPath, ['--import', 'tsx', script, output, syntheticProgram(), ...args]);
+  return execFileSync(process.execPath, ['--import', 'tsx', script, output, syntheticProgram(), ...args]).toString();
 }

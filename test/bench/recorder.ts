@@ -1,12 +1,11 @@
 // The recorder and the reader under synthetic load: no GPU is involved.
 //   node --import tsx test/bench/recorder.ts
 // Each recording runs in a process of its own, so that its peak memory is its own. That includes Node and tsx.
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openCapture } from '../../electron/core/capture/open-capture.ts';
-import { syntheticProgram } from '../support/replay.ts';
+import { recordSynthetic } from './query-loads.ts';
 
 const MIB = 2 ** 20;
 const TARGET_LAUNCHES_PER_SECOND = 500_000;
@@ -24,10 +23,7 @@ const folder = mkdtempSync(join(tmpdir(), 'symscope-bench-'));
 const output = join(folder, 'bench.symcap');
 
 function record(options: Record<string, number>): Run {
-  const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  const script = join(import.meta.dirname, '../support/record-once.ts');
-  const printed = execFileSync(process.execPath, ['--import', 'tsx', script, output, syntheticProgram(), ...args]);
-  return JSON.parse(printed.toString().trim().split('\n').at(-1) ?? '');
+  return JSON.parse(recordSynthetic(output, options).trim().split('\n').at(-1) ?? '');
 }
 
 function timeMs(work: () => unknown) {

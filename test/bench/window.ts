@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { answerDialogs, launchApp, type RunningApp, resizeWindow } from '../e2e/launch-app.ts';
+import { percentile } from './percentile.ts';
 import { LARGE_SYMBOL, type Load, manyLaunches, recordSynthetic } from './query-loads.ts';
 import { timelineFrames, timeUntilShown, watchAnswers, watchMemory } from './window-probes.ts';
 
@@ -16,10 +17,6 @@ const TARGET_ANSWER_GROWTH = 1.5;
 const ANSWER = 'largest answer, kB';
 
 type Figures = Record<string, number>;
-
-function percentile(values: number[], share: number) {
-  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
-}
 
 /** Launches scattered evenly over the run. `counter` must show its true value, so that no stale view can count. */
 async function jumps(app: RunningApp, { symbol, options }: Load) {

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installRoot } from '../../electron/core/platform/paths.ts';
+import { recorded } from '../support/analysis.ts';
 import { answerDialogs, chooseMenuItem, launchApp, resizeWindow } from './launch-app.ts';
 import { parts } from './parts.ts';
 
@@ -12,7 +13,6 @@ const home = mkdtempSync(join(tmpdir(), 'symscope-'));
 const app = await launchApp(home, ['--force-device-scale-factor=1.5']);
 const { page } = app;
 const { symbol, tab, goToLaunch } = parts(page);
-const fixture = (name: string) => join(installRoot, `test/fixtures/captures/${name}.symcap`);
 
 async function photograph(name: string) {
   await page.mouse.move(0, 0);
@@ -30,7 +30,7 @@ try {
   await page.getByText('After #62').first().waitFor();
   await photograph('example');
 
-  await answerDialogs(app, { open: [fixture('plate-unstable')] });
+  await answerDialogs(app, { open: [recorded('plate-unstable')] });
   await page.keyboard.press('Control+o');
   await symbol('plate').click();
   await page.keyboard.press('Control+Shift+J');

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installRoot } from '../../electron/core/platform/paths.ts';
+import { recorded } from '../support/analysis.ts';
 import { recordedCapture } from '../support/recorded-runs.ts';
 import { answerDialogs, chooseMenuItem, launchApp, resizeWindow } from './launch-app.ts';
 import { parts } from './parts.ts';
@@ -19,7 +20,6 @@ const home = mkdtempSync(join(tmpdir(), 'symscope-'));
 const app = await launchApp(home);
 const { page } = app;
 const { symbol, tab, button, segment, goToLaunch, command } = parts(page);
-const fixture = (name: string) => join(installRoot, `test/fixtures/captures/${name}.symcap`);
 const example = join(installRoot, 'assets/example/example.symcap');
 
 async function open(...paths: string[]) {
@@ -32,8 +32,8 @@ async function open(...paths: string[]) {
 }
 
 async function compared() {
-  await open(fixture('plate-stable'));
-  await answerDialogs(app, { open: [fixture('plate-unstable')] });
+  await open(recorded('plate-stable'));
+  await answerDialogs(app, { open: [recorded('plate-unstable')] });
   await page.keyboard.press('Control+Shift+O');
   await page.getByTestId('verdict').waitFor();
 }
@@ -45,7 +45,7 @@ async function show(path: string, name: string, launch: number, ...keys: string[
   for (const key of keys) await page.keyboard.press(key);
 }
 
-const unstable = fixture('plate-unstable');
+const unstable = recorded('plate-unstable');
 const SCENES: Record<string, () => Promise<unknown>> = {
   start: async () => undefined,
   heat: () => show(example, 'coral', 62),
@@ -76,10 +76,10 @@ const SCENES: Record<string, () => Promise<unknown>> = {
   duplicate: () => open(recordedCapture('case-header-copy-per-file-broken', home)).then(() => tab('Findings').click()),
   banks: () => show(example, 'coral', 62).then(() => tab('Constant banks').click()),
   references: () => show(example, 'coral', 62).then(() => tab('References').click()),
-  processes: () => open(fixture('children')),
-  sampled: () => open(fixture('every-16th')).then(() => goToLaunch(20).then(() => tab('Change map').click())),
-  graphs: () => open(fixture('graphs')),
-  ranks: () => open(fixture('plate-stable'), unstable),
+  processes: () => open(recorded('children')),
+  sampled: () => open(recorded('every-16th')).then(() => goToLaunch(20).then(() => tab('Change map').click())),
+  graphs: () => open(recorded('graphs')),
+  ranks: () => open(recorded('plate-stable'), unstable),
   export: () => show(example, 'coral', 62, 'Control+e'),
   type: () => show(example, 'coral', 62, 'Control+t'),
   palette: () => show(example, 'coral', 62).then(() => command('co', { run: false })),

@@ -180,9 +180,9 @@ async function lastTellingOp(view: CaptureView, toOp: number): Promise<number> {
     if (!next || (!certainty.cause && stored?.step !== next.step)) continue;
     const lastSeen = Math.max(0, ...history.coveringBefore(toOp + 1));
     const firstUnseen = (lanes: readonly Lane[]): number => Math.min(...history.firstOfEach(lanes, lastSeen));
-    const wouldBeCleared =
-      firstUnseen(history.roles.unseenWriters) < Math.min(toOp + 1, firstUnseen(moments.blindLanes));
-    const isOnlySource = !certainty.cause && firstUnseen(history.roles.unseenWriters) <= toOp;
+    const firstWriter = firstUnseen(history.roles.unseenWriters);
+    const wouldBeCleared = firstWriter < Math.min(toOp + 1, firstUnseen(moments.blindLanes));
+    const isOnlySource = !certainty.cause && firstWriter <= toOp;
     if (certainty.cause === 'unexplainedChange' || wouldBeCleared || isOnlySource) last = Math.max(last, next.op);
   }
   return last;
