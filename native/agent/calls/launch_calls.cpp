@@ -20,12 +20,6 @@ struct Launch {
   void** extra = nullptr;
 };
 
-LaunchSize sizeOf(const wire::LaunchDetail& shape, const Kernel& kernel) {
-  const auto volume = [](const auto& sides) { return std::uint64_t{sides[0]} * sides[1] * sides[2]; };
-  return {volume(shape.grid), volume(shape.block), kernel.registers,
-          std::uint64_t{kernel.staticSharedBytes} + shape.sharedBytes};
-}
-
 std::optional<Work> beginLaunch(LaunchCalls& on, Call& call, const Launch& launch, std::uint32_t correlation) {
   call.stream = on.streams.running(call.explicitStream(launch.stream));
   const KernelPtr kernel = call.stream ? on.kernels.of(*call.stream->context, launch.function) : nullptr;
@@ -69,7 +63,7 @@ std::optional<Work> beginLaunch(LaunchCalls& on, Call& call, const Launch& launc
     }
     return coverage.planLaunch(kernel->module.get(), stream.id, selected, earlierLaunches == 0, reach);
   };
-  return on.work.begin(stream, op, arguments, correlation, plan, sizeOf(launch.shape, *kernel));
+  return on.work.begin(stream, op, arguments, correlation, plan, kernel.get(), launch.shape);
 }
 
 void noteCaptured(LaunchCalls& on, Call& call, const Launch& launch, CUstream stream) {

@@ -31,6 +31,7 @@ namespace symscope::agent {
   X(libraryGetModule, cuLibraryGetModule)                                                                              \
   X(kernelGetFunction, cuKernelGetFunction)                                                                            \
   X(funcGetModule, cuFuncGetModule)                                                                                    \
+  X(funcSetAttribute, cuFuncSetAttribute)                                                                              \
   X(funcGetAttribute, cuFuncGetAttribute)                                                                              \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                            \
   X(launchKernelEx, cuLaunchKernelEx)                                                                                  \

@@ -23,7 +23,6 @@ struct EdgeData {
 inline constexpr std::uint32_t kConditionalNode = 13;
 inline constexpr std::uint32_t kLaunchCompletionEvent = 12;
 inline constexpr std::uint32_t kDeviceUpdatableNode = 13;
-inline constexpr std::uint32_t kSharedMemoryCarveout = 14;
 
 // The values of those two attributes, in a CUlaunchAttributeValue.
 struct LaunchCompletion {

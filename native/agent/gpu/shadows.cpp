@@ -41,6 +41,12 @@ bool Shadows::fits(std::uint64_t sizeBytes) {
   return true;
 }
 
+DeviceHeap::Zeroing Shadows::zeroingIn(const Context& context) {
+  const auto lock = recording_.lock();
+  return context.queued.loadBesides(StreamId::None).mayHoldEvery(context.sms) ? DeviceHeap::Zeroing::ByCopies
+                                                                              : DeviceHeap::Zeroing::ByKernel;
+}
+
 bool Shadows::provide(Region& region) {
   if (!region.context->snapshotter) {
     return false;
@@ -57,7 +63,7 @@ bool Shadows::provide(Region& region) {
     hasGrown_ = true;
   }
   region.guard = needsGuard ? heap.allocateWords() : 0;
-  region.shadow = !needsGuard || region.guard != 0 ? heap.allocateZeroed(sizeBytes) : 0;
+  region.shadow = !needsGuard || region.guard != 0 ? heap.allocateZeroed(sizeBytes, zeroingIn(*region.context)) : 0;
   if (region.shadow == 0) {
     heap.releaseWords(std::exchange(region.guard, 0));
   }

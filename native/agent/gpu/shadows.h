@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/gpu/retirement.h"
+#include "agent/snapshot/device_heap.h"
 
 namespace symscope::agent {
 
@@ -42,6 +43,7 @@ private:
   static constexpr std::uint64_t kMaxUnaskedBytes = std::uint64_t{4} << 20;
 
   bool fits(std::uint64_t sizeBytes);
+  DeviceHeap::Zeroing zeroingIn(const Context& context);
   void makeRoomIn(Context& context, std::uint64_t sizeBytes);
 
   Recording& recording_;

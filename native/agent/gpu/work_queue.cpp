@@ -34,16 +34,14 @@ void WorkQueue::record(Work& work, Op& op, ByteSpan payload, std::uint32_t corre
 
 void WorkQueue::shareSms(Work& work, const LaunchSize& size) {
   Context& context = *work.stream.context;
-  work.room = context.queued.roomFor(work.stream.id, size);
-  if (const std::optional<SmRoom> left = size.roomLeftOn(context.sms)) {
-    context.queued.noteResident(work.stream.id, *left);
-  }
+  work.fit = size.fitBeside(context.queued.loadBesides(work.stream.id), context.sms);
+  context.queued.noteLoad(work.stream.id, size.loadOn(context.sms));
 }
 
 bool WorkQueue::snapshot(const Work& work, wire::Side side) {
   const ContextScope scope(work.stream.owner);
   return work.stream.context->snapshotter->enqueue(*work.plan.set, work.stream,
-                                                   wire::snapshotTag(numberOf(work.op), side), work.room);
+                                                   wire::snapshotTag(numberOf(work.op), side), work.fit);
 }
 
 void WorkQueue::finish(const Work& work) {

@@ -14,8 +14,7 @@ struct Work {
   // None if the ring had no room for it.
   OpId op{};
   WorkSerial serial{};
-  // Where its snapshots must fit beside another stream's kernel.
-  std::optional<SmRoom> room;
+  SnapshotFit fit{};
 
   [[nodiscard]] bool snapshotsAfter() const { return op != OpId::None && plan.snapshotsAfter(); }
 };
@@ -42,11 +41,11 @@ public:
   // Records the op and queues its before snapshot. `planner` gets the Coverage, under the lock.
   template <typename Planner>
   Work begin(const Stream& stream, Op op, ByteSpan payload, std::uint32_t correlation, Planner planner,
-             const LaunchSize& size = {}) {
+             const Kernel* kernel = nullptr, const wire::LaunchDetail& shape = {}) {
     auto lock = op.kind == OpKind::Launch ? lockForKernels(*stream.context) : recording_.lock();
     Work work{stream, planner(stream.context->coverage)};
     record(work, op, payload, correlation);
-    shareSms(work, size);
+    shareSms(work, kernel != nullptr ? kernel->sizeOf(shape) : LaunchSize{});
     lock.unlock();
     if (work.op != OpId::None && work.plan.snapshotsBefore()) {
       snapshot(work, wire::Side::Before);

@@ -72,6 +72,13 @@ void chooseChains(GraphLayout& layout) {
   }
 }
 
+void chooseFits(GraphLayout& layout, const Sms& sms) {
+  const SmLoad branches = layout.shape.branching ? loadOfNodes(layout.nodes, true, sms) : SmLoad{};
+  for (GraphNode& node : layout.nodes) {
+    node.fit = node.kernel ? node.kernel->sizeOf(node.shape).fitInGraph(branches, sms) : SnapshotFit::Ordinary;
+  }
+}
+
 void fitToInstantiated(std::span<GraphNode> nodes, std::span<const GraphNode> instantiated) {
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     GraphNode& node = nodes[index];
@@ -79,6 +86,7 @@ void fitToInstantiated(std::span<GraphNode> nodes, std::span<const GraphNode> in
     const bool fits = node.set && old.set && Snapshotter::partCounts(*node.set) == Snapshotter::partCounts(*old.set);
     node.set = fits ? node.set : old.set;
     node.chainedTo = old.chainedTo;
+    node.fit = old.fit;
   }
 }
 

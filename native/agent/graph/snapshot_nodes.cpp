@@ -29,8 +29,11 @@ CUgraphNode SnapshotNodes::addKernel(CUgraph owner, const std::vector<CUgraphNod
 void SnapshotNodes::addSnapshot(const Graph& graph, CUgraph owner, std::vector<CUgraphNode> after,
                                 const std::vector<CUgraphNode>& before, const GraphNode& node, std::uint32_t index,
                                 wire::Side side) {
-  const SnapshotLabel label{wire::graphSnapshotTag(1, index, side), graph.id, graph.state,
-                            graph.digestSums + (graph.shape.branching ? index * kDigestSumsBytes : 0)};
+  const SnapshotLabel label{.tag = wire::graphSnapshotTag(1, index, side),
+                            .graph = graph.id,
+                            .graphState = graph.state,
+                            .digestSums = graph.digestSums + (graph.shape.branching ? index * kDigestSumsBytes : 0),
+                            .fit = node.fit};
   graph.context->snapshotter->forEachPart(
       *node.set, label, [&](const SnapshotPart& part) { after = {addKernel(owner, after, part, node.handle)}; });
   addEdges(owner, after.front(), before);

@@ -1,6 +1,7 @@
 #include "agent/snapshot/device_heap.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "agent/base/clock.h"
@@ -53,9 +54,26 @@ std::uint64_t DeviceHeap::allocate(std::uint64_t sizeBytes) {
   return address;
 }
 
-std::uint64_t DeviceHeap::allocateZeroed(std::uint64_t sizeBytes) {
+bool DeviceHeap::copyZeros(std::uint64_t address, std::uint64_t sizeBytes) {
+  // The driver takes a copy of up to this size with the call, and does not wait for the stream.
+  static std::array<std::byte, 64 << 10> zeros;
+  for (std::uint64_t offset = 0; offset < sizeBytes; offset += zeros.size()) {
+    const std::size_t count = std::min<std::uint64_t>(zeros.size(), sizeBytes - offset);
+    if (driver.memcpyHtoDAsync(address + offset, zeros.data(), count, zeroingStream_) != CUDA_SUCCESS) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::uint64_t DeviceHeap::allocateZeroed(std::uint64_t sizeBytes, Zeroing zeroing) {
   const std::uint64_t address = allocate(sizeBytes);
-  if (address == 0 || driver.memsetD32Async(address, 0, (sizeBytes + 3) / 4, zeroingStream_) != CUDA_SUCCESS) {
+  const std::uint64_t words = (sizeBytes + 3) / 4;
+  const auto zero = [&] {
+    return zeroing == Zeroing::ByCopies ? copyZeros(address, words * 4)
+                                        : driver.memsetD32Async(address, 0, words, zeroingStream_) == CUDA_SUCCESS;
+  };
+  if (address == 0 || !zero()) {
     return 0;
   }
   driver.eventRecord(zeroed_, zeroingStream_);

@@ -20,8 +20,11 @@ public:
 
   explicit DeviceHeap(CUdevice device);
 
-  // These two give 0 when the GPU has no room. A large block is zeroed by a kernel, which may have to wait.
-  std::uint64_t allocateZeroed(std::uint64_t sizeBytes);
+  // A kernel is far quicker on a large block, but may find no room on an SM.
+  enum class Zeroing : std::uint8_t { ByCopies, ByKernel };
+
+  // These two give 0 when the GPU has no room.
+  std::uint64_t allocateZeroed(std::uint64_t sizeBytes, Zeroing zeroing = Zeroing::ByCopies);
   // Two words, as of a Guard or a GraphState, that are zero on return.
   std::uint64_t allocateWords();
   void releaseWords(std::uint64_t address);
@@ -47,6 +50,7 @@ public:
 
 private:
   std::uint64_t allocate(std::uint64_t sizeBytes);
+  bool copyZeros(std::uint64_t address, std::uint64_t sizeBytes);
   void addWordPage();
   void clearSomeWords();
   bool forget(std::uint64_t address);

@@ -204,7 +204,7 @@ __device__ void snapshotDigests(const DigestArguments& arguments) {
   }
 
   // These wait for memory side by side, where there is a warp for each.
-  const auto hasTask = [](unsigned task) { return threadIdx.x == (Warps > 1 ? task * 32 : task); };
+  const auto hasTask = [](unsigned task) { return threadIdx.x == (Warps >= 4 ? task * 32 : task); };
   DigestSum& own = shares[warp];
   bool isClosed = false;
   if (hasTask(0)) {

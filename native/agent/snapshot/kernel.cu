@@ -24,13 +24,13 @@ extern "C" __global__ void __launch_bounds__(kSnapshotThreads, 4)
   snapshotRegions<kSnapshotWarps>(arguments.header, arguments.regions);
 }
 
-// state/sm_room.cpp counts on its 80 registers.
+// Three blocks on an SM hold it to 80 registers, as LaunchSize::kSnapshotRegisters has it.
 extern "C" __global__ void __launch_bounds__(kSnapshotThreads, 3)
     symscope_snapshot_digests(const __grid_constant__ DigestArguments arguments) {
   snapshotDigests<kSnapshotWarps>(arguments);
 }
 
-// These two may be launched with one warp only. The bounds hold them to 64 registers on every architecture.
+// These two may be launched with kLeanWarps only. The bounds hold them to 64 registers on every architecture.
 extern "C" __global__ void __launch_bounds__(kSnapshotThreads, 4)
     symscope_snapshot_regions_lean(const __grid_constant__ RegionArguments arguments) {
   snapshotRegions<kLeanWarps>(arguments.header, arguments.regions);

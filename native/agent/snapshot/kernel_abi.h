@@ -7,8 +7,9 @@ namespace symscope::agent {
 
 inline constexpr std::uint32_t kSnapshotWarps = 8;
 inline constexpr std::uint32_t kSnapshotThreads = kSnapshotWarps * 32;
-// The lean kernels are slower, but fit wherever nearly any kernel of the program's does.
-inline constexpr std::uint32_t kLeanWarps = 1;
+// The lean kernels are slower, but fit wherever nearly any kernel of the program's does. With one warp, an SM could run
+// so many blocks that they would need a larger split of shared memory than a kernel of one thread does.
+inline constexpr std::uint32_t kLeanWarps = 2;
 // The most ring space that one block takes at a time.
 inline constexpr std::uint32_t kMaxReservationUnits =
     kSnapshotWarps * (wire::kChangesHeaderUnits + wire::kPieceUnits) + wire::kMarkUnits;

@@ -1,5 +1,6 @@
 #include "agent/snapshot/kernel_module.h"
 
+#include <algorithm>
 #include <string>
 
 #include "agent/snapshot/digest_abi.h"
@@ -12,6 +13,9 @@ namespace symscope::agent {
 namespace {
 
 constexpr int kFirstSmThatLaunchesEarly = 90;
+// On an H200, a lean kernel that asks for this joins SMs that have set aside 8 to 64 KiB. One that asks for 0 joins
+// only the first, and an ordinary one stops at 16 KiB.
+constexpr int kLittleSharedBytes = 8 << 10;
 
 // A driver that loads lazily refuses code only when it is asked for a kernel.
 CUresult loadInto(KernelModule& module, const void* image) {
@@ -47,6 +51,14 @@ KernelModule KernelModule::load(const DeviceLimits& limits) {
                                   "libnvidia-ptxjitcompiler and no CUDA_DISABLE_PTX_JIT,"
                                 : "Loading the snapshot kernel");
   return module;
+}
+
+void KernelModule::askForLittleShared(CUdevice device) const {
+  const int sharedBytes = deviceAttribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+  const int percent = kLittleSharedBytes * 100 / std::max(sharedBytes, kLittleSharedBytes);
+  for (CUfunction function : {leanRegions, leanDigests}) {
+    driver.funcSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
+  }
 }
 
 } // namespace symscope::agent

@@ -19,6 +19,8 @@ struct KernelModule {
 
   // Call with the context current. Throws std::runtime_error, with the cause for the user.
   static KernelModule load(const DeviceLimits& limits);
+  // Its lean kernels then join a busy SM that has set aside little shared memory, and none that has set aside much.
+  void askForLittleShared(CUdevice device) const;
 };
 
 } // namespace symscope::agent

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <span>
 #include <thread>
-
-#include "agent/cuda/newer_calls.h"
 
 namespace symscope::agent {
 namespace {
@@ -14,11 +11,7 @@ namespace {
 constexpr std::uint32_t kRingUnits = (64U << 20) / wire::kUnitBytes;
 // Of lean digests for each ordinary block. An estimate: more read faster, but all queue at the guard.
 constexpr std::uint32_t kLeanBlocksForEach = 3;
-// Of one block, with the KiB that the driver adds.
-constexpr std::uint64_t kLeanSharedBytes = 1280;
-constexpr std::uint64_t kMostSharedBytes = 2560;
-constexpr int kFirstDriverWithCarveouts = 12060;
-constexpr std::size_t kSpareSums = 8;
+static_assert(std::max(kSliceThreads, kSnapshotThreads) == LaunchSize::kSnapshotThreads);
 
 std::uint32_t residentBlocksPerSm(CUfunction function, int threads) {
   int blocks = 0;
@@ -51,17 +44,6 @@ std::uint32_t cutIntoSlices(std::span<const RegionPtr> regions, std::span<Slice>
 
 std::size_t partsFor(std::size_t regions, std::size_t perPart) { return (regions + perPart - 1) / perPart; }
 
-// A block joins a busy SM only if it asks for no more shared memory than the SM has set aside, and for enough to hold
-// the blocks that are there as well. The driver rounds the share up to a size that the SM offers.
-CUlaunchAttribute carveoutBeside(const SmRoom& room, bool isLean, std::uint64_t sharedBytes) {
-  const std::uint64_t neededBytes = room.takenSharedBytes + (isLean ? kLeanSharedBytes : kMostSharedBytes);
-  const auto percent =
-      static_cast<unsigned>(std::min<std::uint64_t>(100, (neededBytes * 100 + sharedBytes - 1) / sharedBytes));
-  CUlaunchAttribute attribute{.id = static_cast<CUlaunchAttributeID>(newer::kSharedMemoryCarveout)};
-  std::memcpy(&attribute.value, &percent, sizeof percent);
-  return attribute;
-}
-
 // The driver starts its thread for host functions when it first needs it. Once snapshots have run, that start hangs if
 // it comes as a thread exits with work on its per-thread stream.
 void startDriversWorker() {
@@ -79,6 +61,8 @@ Snapshotter::Snapshotter(CUdevice device, const DeviceLimits& limits, WaitLimits
     : ring_(kRingUnits), heap_(device), isAlwaysLean_(limits.isCrowded) {
   startDriversWorker();
   kernels_ = KernelModule::load(limits);
+  littleSharedKernels_ = KernelModule::load(limits);
+  littleSharedKernels_.askForLittleShared(device);
   const std::uint32_t smCount = deviceAttribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   maxBlocks_ = smCount * residentBlocksPerSm(kernels_.regions, kSnapshotThreads);
   maxDigestBlocks_ = smCount * residentBlocksPerSm(kernels_.digests, kSnapshotThreads);
@@ -93,12 +77,6 @@ Snapshotter::Snapshotter(CUdevice device, const DeviceLimits& limits, WaitLimits
   header_.capacityUnits = kRingUnits;
   header_.roomUnits = kRingUnits - (maxBlocks_ + 1) * kMaxReservationUnits -
                       maxSliceBlocks * kMaxSliceReservationUnits - maxDigestBlocks_ * kMaxDigestReservationUnits;
-
-  if (int version = 0; driver.driverGetVersion(&version) == CUDA_SUCCESS && version >= kFirstDriverWithCarveouts) {
-    sharedBytes_ = deviceAttribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
-  }
-  std::generate_n(std::back_inserter(spareSums_), kSpareSums,
-                  [this] { return heap_.allocateZeroed(kDigestSumsBytes); });
 
   header_.ring = ring_.map(limits);
   bytesHaveEnded_ = &ring_.header().bytesHaveEnded;
@@ -118,31 +96,36 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
   // A graph outlives every epoch; it is disabled instead.
   common.epoch = label.graph != GraphId::None ? UINT32_MAX : epoch_.load();
 
-  const DigestGrid grid = label.isLean ? DigestGrid{kLeanBlocksForEach * maxDigestBlocks_, kLeanWarps}
-                                       : DigestGrid{maxDigestBlocks_, kSnapshotWarps};
+  const SnapshotFit fit = isAlwaysLean_ ? std::max(label.fit, SnapshotFit::Lean) : label.fit;
+  const bool isLean = fit != SnapshotFit::Ordinary;
+  const KernelModule& kernels = kernelsFor(fit);
+  const DigestGrid grid = isLean ? DigestGrid{kLeanBlocksForEach * maxDigestBlocks_, kLeanWarps}
+                                 : DigestGrid{maxDigestBlocks_, kSnapshotWarps};
   // Nearly always there is one part, which is too large for the heap's quick path.
   alignas(DigestPart) std::array<std::byte, sizeof(DigestPart)> firstPart;
   std::pmr::monotonic_buffer_resource memory(firstPart.data(), firstPart.size());
   std::pmr::vector<DigestPart> digestParts = layOutDigests(set.regions, grid, memory);
   if (digestParts.empty()) {
-    forEachBytesPart(set.regions, common, label.isLean, use);
+    forEachBytesPart(set.regions, common, fit, use);
     return;
   }
   std::ranges::for_each(digestParts, [&](const DigestPart& part) { common.blockCount += part.marks; });
   std::vector<RegionPtr> others;
   std::ranges::remove_copy_if(set.regions, std::back_inserter(others), &Region::isDigest);
-  common.blockCount = others.empty() ? common.blockCount : forEachBytesPart(others, common, label.isLean, use);
+  common.blockCount = others.empty() ? common.blockCount : forEachBytesPart(others, common, fit, use);
   for (DigestPart& part : digestParts) {
     common.regionCount = part.arguments.header.regionCount;
     part.arguments.header = common;
     part.arguments.sums = reinterpret_cast<DigestSum*>(label.digestSums);
     part.arguments.readsForward = label.readsForward;
-    use({label.isLean ? kernels_.leanDigests : kernels_.digests, part.blocks, grid.warpsInBlock * 32, &part.arguments});
+    use({isLean ? kernels.leanDigests : kernels.digests, part.blocks, grid.warpsInBlock * 32, &part.arguments});
   }
 }
 
-std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, bool isLean,
+std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, SnapshotFit fit,
                                             const std::function<void(const SnapshotPart&)>& use) const {
+  const bool isLean = fit != SnapshotFit::Ordinary;
+  const KernelModule& kernels = kernelsFor(fit);
   const std::size_t partCount = partsFor(regions.size(), kManyRegions);
   // Retiring a region must not change how many nodes a graph's snapshot has.
   const bool mayBeSliced = !isLean && (common.graph == 0 || partCount == 1);
@@ -151,7 +134,7 @@ std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, 
     sliced.header = common;
     sliced.header.blockCount += count;
     // The short form of the arguments is the start of the long one.
-    use({count <= kFewSlices ? kernels_.fewSlices : kernels_.manySlices, count, kSliceThreads, &sliced});
+    use({count <= kFewSlices ? kernels.fewSlices : kernels.manySlices, count, kSliceThreads, &sliced});
     return sliced.header.blockCount;
   }
 
@@ -182,7 +165,7 @@ std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, 
   }
   for (RegionArguments& part : used) {
     part.header.blockCount = blockCount;
-    use({isLean ? kernels_.leanRegions : kernels_.regions, blocksOf(part.header), warps * 32, &part});
+    use({isLean ? kernels.leanRegions : kernels.regions, blocksOf(part.header), warps * 32, &part});
   }
   return blockCount;
 }
@@ -192,14 +175,9 @@ std::uint64_t Snapshotter::digestSumsOf(StreamId stream) {
   if (const auto found = digestSums_.find(stream); found != digestSums_.end()) {
     return found->second;
   }
-  std::uint64_t sums = 0;
-  if (!spareSums_.empty()) {
-    sums = spareSums_.back();
-    spareSums_.pop_back();
-  }
   guard.unlock();
   const RelaxedCapture relaxed;
-  sums = sums != 0 ? sums : heap_.allocateZeroed(kDigestSumsBytes);
+  const std::uint64_t sums = heap_.allocateZeroed(kDigestSumsBytes);
   // Where two threads meet here, the memory of one stays unused until the context ends.
   guard.lock();
   return sums != 0 ? digestSums_.try_emplace(stream, sums).first->second : 0;
@@ -219,28 +197,20 @@ bool Snapshotter::turnsRound(const RegionSet& set) {
   return readsForward;
 }
 
-bool Snapshotter::enqueue(const RegionSet& set, const Stream& stream, std::uint64_t tag,
-                          const std::optional<SmRoom>& room) {
+bool Snapshotter::enqueue(const RegionSet& set, const Stream& stream, std::uint64_t tag, SnapshotFit fit) {
   const SnapshotLabel label{.tag = tag,
                             .digestSums = set.hasDigests ? digestSumsOf(stream.id) : 0,
                             .readsForward = set.hasDigests && turnsRound(set),
-                            .isLean = (room && room->isScant) || isAlwaysLean_};
+                            .fit = fit};
   if (set.hasDigests && label.digestSums == 0) {
     return false;
   }
   heap_.orderAfterWrites(stream.handle);
 
-  std::array<CUlaunchAttribute, 2> attributes{};
-  CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream.handle, attributes.data(), 0};
   // As a programmatic dependent, the kernel is set up while its predecessor finishes.
-  if (kernels_.launchesEarly) {
-    CUlaunchAttribute& early = attributes[config.numAttrs++];
-    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    early.value.programmaticStreamSerializationAllowed = 1;
-  }
-  if (room && sharedBytes_ != 0) {
-    attributes[config.numAttrs++] = carveoutBeside(*room, label.isLean, sharedBytes_);
-  }
+  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  early.value.programmaticStreamSerializationAllowed = 1;
+  CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream.handle, &early, kernels_.launchesEarly ? 1U : 0U};
   bool queued = true;
   forEachPart(set, label, [&config, &queued](const SnapshotPart& part) {
     config.gridDimX = part.blocks;
@@ -263,6 +233,7 @@ void Snapshotter::releaseEverything(bool contextLives) {
   ring_.release(contextLives);
   if (isLoaded) {
     driver.moduleUnload(kernels_.handle);
+    driver.moduleUnload(littleSharedKernels_.handle);
   }
   heap_.releaseEverything(contextLives);
 }

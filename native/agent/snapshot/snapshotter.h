@@ -30,7 +30,7 @@ struct SnapshotLabel {
   // The GPU address of kDigestSumsBytes that no other snapshot uses at the same time.
   std::uint64_t digestSums = 0;
   bool readsForward = false;
-  bool isLean = false;
+  SnapshotFit fit{};
 };
 
 // Call with the context current.
@@ -49,7 +49,7 @@ public:
   // No later snapshot will record a buffer's bytes.
   [[nodiscard]] bool haveBytesEnded() const { return *bytesHaveEnded_ != 0; }
 
-  bool enqueue(const RegionSet& set, const Stream& stream, std::uint64_t tag, const std::optional<SmRoom>& room);
+  bool enqueue(const RegionSet& set, const Stream& stream, std::uint64_t tag, SnapshotFit fit);
   // For a stream that ends: the GPU memory that its snapshots have been using, or 0.
   std::uint64_t takeMemoryOf(StreamId stream);
   // Retired regions are left out, but in a graph the number of parts depends on the set alone.
@@ -68,29 +68,30 @@ public:
   void releaseEverything(bool contextLives);
 
 private:
+  [[nodiscard]] const KernelModule& kernelsFor(SnapshotFit fit) const {
+    return fit == SnapshotFit::LittleShared ? littleSharedKernels_ : kernels_;
+  }
   std::uint64_t digestSumsOf(StreamId stream);
   bool turnsRound(const RegionSet& set);
   // Returns the number of marks of the whole snapshot. Those of its other parts are in `common`.
-  std::uint32_t forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, bool isLean,
+  std::uint32_t forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, SnapshotFit fit,
                                  const std::function<void(const SnapshotPart&)>& use) const;
   void cancelEpochsBefore(std::uint32_t epoch);
 
   RingMemory ring_;
   DeviceHeap heap_;
   KernelModule kernels_;
+  // A second copy, since before driver 560 only a kernel, and not a launch, can ask for a split of shared memory.
+  KernelModule littleSharedKernels_;
   SnapshotHeader header_{};
   std::uint32_t maxBlocks_ = 1;
   std::uint32_t maxDigestBlocks_ = 1;
   bool isAlwaysLean_;
-  // Of an SM. 0 where a launch cannot ask for a share of it.
-  std::uint64_t sharedBytes_ = 0;
   // In the ring's header, for as long as there is a ring.
   static constexpr std::uint64_t kEndedForGood = 1;
   std::atomic<const volatile std::uint64_t*> bytesHaveEnded_ = &kEndedForGood;
   std::mutex sumsLock_;
   std::unordered_map<StreamId, std::uint64_t> digestSums_;
-  // Zeroing may need an SM, which a stream's first kernel may find taken.
-  std::vector<std::uint64_t> spareSums_;
   std::atomic<std::uint32_t> epoch_ = 0;
   std::atomic<SetId> lastReadBackward_ = SetId::None;
 };

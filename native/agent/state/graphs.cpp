@@ -2,6 +2,17 @@
 
 namespace symscope::agent {
 
+SmLoad loadOfNodes(std::span<const GraphNode> nodes, bool mayRunAtOnce, const Sms& sms) {
+  SmLoad all;
+  for (const GraphNode& node : nodes) {
+    if (node.enabled && node.kernel) {
+      const SmLoad load = node.kernel->sizeOf(node.shape).loadOn(sms);
+      all = mayRunAtOnce ? all.both(load) : all.either(load);
+    }
+  }
+  return all;
+}
+
 void Graphs::removeIn(const Context& context) {
   std::erase_if(graphs_, [&](const auto& entry) { return entry.second->context == &context; });
 }

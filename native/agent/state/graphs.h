@@ -31,6 +31,7 @@ struct GraphNode {
   bool wantsWholeSetBefore = false;
   // The node whose after snapshot is this one's before, if one is.
   std::optional<std::uint32_t> chainedTo;
+  SnapshotFit fit{};
 
   Transfer transfer;
   CUevent event = nullptr;
@@ -59,6 +60,9 @@ struct GraphShape {
   // The host may then take its kernels for finished before the whole replay is.
   [[nodiscard]] bool tellsHostOfProgress() const { return hasSignals || recordsEvents; }
 };
+
+// What the nodes' kernels may hold at one time. Call with the recording's lock.
+SmLoad loadOfNodes(std::span<const GraphNode> nodes, bool mayRunAtOnce, const Sms& sms);
 
 struct Graph {
   GraphId id{};

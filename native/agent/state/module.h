@@ -6,6 +6,8 @@
 #include "agent/base/handles.h"
 #include "agent/state/region.h"
 #include "agent/state/signature.h"
+#include "agent/state/sm_room.h"
+#include "wire/op_details.h"
 
 namespace symscope::agent {
 
@@ -62,6 +64,13 @@ struct Kernel {
   // An allocation that it is given becomes a buffer.
   bool followsArguments = false;
   std::atomic<std::uint64_t> launches = 0;
+
+  // Call with the recording's lock.
+  [[nodiscard]] LaunchSize sizeOf(const wire::LaunchDetail& shape) const {
+    const auto volume = [](const auto& sides) { return std::uint64_t{sides[0]} * sides[1] * sides[2]; };
+    return {volume(shape.grid), volume(shape.block), registers, std::uint64_t{staticSharedBytes} + shape.sharedBytes,
+            settings.carveoutPercent};
+  }
 };
 using KernelPtr = std::shared_ptr<Kernel>;
 

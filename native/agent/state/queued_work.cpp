@@ -31,20 +31,22 @@ void QueuedWork::close(StreamId stream, WorkSerial serial) {
   }
 }
 
-void QueuedWork::noteResident(StreamId stream, const SmRoom& left) {
-  Pending& pending = pending_.at(stream);
-  pending.roomLeft = pending.newestResident >= pending.oldest ? pending.roomLeft.either(left) : left;
-  pending.newestResident = pending.newest;
+void QueuedWork::noteLoad(StreamId stream, const SmLoad& load) {
+  if (load.blocks != 0) {
+    Pending& pending = pending_.at(stream);
+    pending.load = pending.newestLoading >= pending.oldest ? pending.load.either(load) : load;
+    pending.newestLoading = pending.newest;
+  }
 }
 
-std::optional<SmRoom> QueuedWork::roomFor(StreamId stream, const LaunchSize& size) const {
-  std::optional<SmRoom> room;
+SmLoad QueuedWork::loadBesides(StreamId stream) const {
+  SmLoad load;
   for (const auto& [id, pending] : pending_) {
-    if (id != stream && pending.newestResident >= pending.oldest && size.fitsIn(pending.roomLeft)) {
-      room = pending.roomLeft.either(room.value_or(SmRoom{}));
+    if (id != stream && pending.newestLoading >= pending.oldest) {
+      load = load.both(pending.load);
     }
   }
-  return room;
+  return load;
 }
 
 WorkSerial QueuedWork::queuedThrough(StreamId stream) const {

@@ -24,9 +24,9 @@ public:
     WorkSerial oldest{};
     WorkSerial newest{};
     WorkSerial newestOnSm{};
-    // Of the kernels that are resident on every SM, the last, and what any of them may leave.
-    WorkSerial newestResident{};
-    SmRoom roomLeft;
+    // What any of its kernels up to `newestLoading` may hold.
+    SmLoad load;
+    WorkSerial newestLoading{};
     // Calls that have been noted, but may not have reached the stream yet. Ascending.
     std::vector<WorkSerial> open;
     // An event of the agent's that follows the stream's work up to `markedThrough`, unless that is None.
@@ -46,10 +46,10 @@ public:
   // For work that no snapshot depends on, so that the two moments need not be told apart.
   WorkSerial note(const Stream& stream, Needs needs);
 
-  // The stream's newest work is resident on every SM while it runs.
-  void noteResident(StreamId stream, const SmRoom& left);
-  // What other streams' resident kernels leave, of those that a kernel of this size could run beside.
-  [[nodiscard]] std::optional<SmRoom> roomFor(StreamId stream, const LaunchSize& size) const;
+  // Of the stream's newest work.
+  void noteLoad(StreamId stream, const SmLoad& load);
+  // What the unfinished kernels of all other streams may hold. With None, those of all streams.
+  [[nodiscard]] SmLoad loadBesides(StreamId stream) const;
 
   [[nodiscard]] WorkSerial newest() const { return newest_; }
   // A wait for the stream, or with None for the context, that begins now covers the work up to here.

@@ -97,12 +97,8 @@ void Regions::shareExposedIn(Context& context) {
 }
 
 RegionPtr Regions::firstIn(std::uint64_t address, std::uint64_t sizeBytes) const {
-  const auto found = regions_.upper_bound(address);
-  if (found != regions_.end() && found->second->address < address + sizeBytes) {
-    return found->second;
-  }
-  const std::vector<RegionPtr> ofBlocks = allIn(address, sizeBytes);
-  return ofBlocks.empty() ? nullptr : ofBlocks.front();
+  const std::vector<RegionPtr> found = allIn(address, sizeBytes);
+  return found.empty() ? nullptr : found.front();
 }
 
 std::vector<RegionPtr> Regions::listedIn(std::uint64_t address, std::uint64_t sizeBytes) const {

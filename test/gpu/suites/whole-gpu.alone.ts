@@ -1,7 +1,8 @@
 // These take all of the GPU's SMs, or measure its memory, so run.sh runs them after the other suites.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { once, run } from '../kit.ts';
+import { checkRecorded } from '../claims.ts';
+import { once, type Run, record, run } from '../kit.ts';
 import { prove, proveDigests } from '../proven.ts';
 
 for (const filling of ['threads', 'cooperative', 'shared']) {
@@ -15,6 +16,24 @@ for (const filling of ['threads', 'registers', 'cache']) {
   test(`a kernel reaches one that leaves it just enough room: ${filling}`, async (t) => {
     const { stdout } = await prove(t, `crowded-gpu-${filling}`, ['./crowded_gpu', filling], { withoutBareRun: true });
     assert.equal(stdout, 'symbol: stopped\nbuffer: stopped\n');
+  });
+}
+
+for (const scene of ['one', 'two', 'graph', 'branches', 'after-another']) {
+  test(`a kernel that finds room beside resident ones without Symscope finds it with: ${scene}`, async (t) => {
+    const command = ['./crowded_shapes', scene];
+    const stoppedIn = ({ stdout }: Run) => stdout.split('\n').filter((line) => line.endsWith('stopped'));
+    const bare = stoppedIn(await once(`crowded-shapes-${scene}.bare`, () => run(command)));
+    const recorded = await record(`crowded-shapes-${scene}`, command);
+    assert.equal(recorded.status, 0, recorded.stderr);
+    t.diagnostic(`${bare.length} cases stop without Symscope`);
+    assert.ok(bare.length >= 30);
+    const stopped = stoppedIn(recorded);
+    assert.deepEqual(
+      bare.filter((line) => !stopped.includes(line)),
+      [],
+    );
+    await checkRecorded(recorded);
   });
 }
 

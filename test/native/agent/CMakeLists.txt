@@ -11,7 +11,7 @@ else()
   set(state symscope_agent_state)
 endif()
 symscope_test(agent_state_test blocks_test.cpp buffers_test.cpp coverage_test.cpp memory_test.cpp order_test.cpp
-              origin_scope_test.cpp LIBS ${state})
+              origin_scope_test.cpp sm_room_test.cpp LIBS ${state})
 
 if(TARGET symscope_agent)
   set(cupti_headers $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)

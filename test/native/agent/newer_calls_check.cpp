@@ -35,7 +35,6 @@ SAME_PLACE(EdgeData, type, CUgraphEdgeData, type);
 static_assert(kConditionalNode == CU_GRAPH_NODE_TYPE_CONDITIONAL);
 static_assert(kLaunchCompletionEvent == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT);
 static_assert(kDeviceUpdatableNode == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE);
-static_assert(kSharedMemoryCarveout == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
 SAME_PLACE(LaunchCompletion, event, CUlaunchAttributeValue, launchCompletionEvent.event);
 SAME_PLACE(DeviceUpdatable, isUpdatable, CUlaunchAttributeValue, deviceUpdatableKernelNode.deviceUpdatable);
 

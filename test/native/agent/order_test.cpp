@@ -21,35 +21,6 @@ TEST_CASE_FIXTURE(TablesFixture,
   CHECK(add({created.handle}) != created.id);
 }
 
-TEST_CASE("a launch that is resident on every SM leaves some room, which may be too little for a snapshot") {
-  const Sms sms{100, 64, 65536, 1024};
-  const auto left = [&](LaunchSize size) {
-    const SmRoom room = size.roomLeftOn(sms).value_or(SmRoom{});
-    return std::tuple(room.warps, room.takenSharedBytes, room.isScant);
-  };
-  CHECK(left({799, 256, 32}) == std::tuple(8U, 7168U, true));
-  CHECK(left({100, 1024, 45, 512}) == std::tuple(32U, 1536U, true));
-  CHECK(left({100, 1024, 32}) == std::tuple(32U, 1024U, false));
-  for (const LaunchSize size : {LaunchSize{99, 1024, 64}, {800, 256, 32}, {50'000, 256, 32}}) {
-    CHECK_FALSE(size.roomLeftOn(sms));
-  }
-}
-
-TEST_CASE_FIXTURE(TablesFixture, "snapshots make room only for a kernel that fits beside another stream's") {
-  QueuedWork& queued = context.queued;
-  const Stream server = newStream();
-  const StreamId other = newStream().id;
-  const WorkSerial resident = queued.note(server, Needs::Sm);
-  queued.noteResident(server.id, {8, 8192});
-  queued.note(server, Needs::Sm);
-  CHECK(queued.roomFor(other, {1, 256, 32}));
-  CHECK_FALSE(queued.roomFor(other, {1, 256, 40}));
-  CHECK_FALSE(queued.roomFor(other, {1, 257, 16}));
-  CHECK_FALSE(queued.roomFor(server.id, {1, 1, 16}));
-  queued.noteDone(server.id, resident);
-  CHECK_FALSE(queued.roomFor(other, {1, 1, 16}));
-}
-
 TEST_CASE_FIXTURE(TablesFixture, "a wait does not cover a call that was still open when it began") {
   QueuedWork& queued = context.queued;
   const Stream stream = newStream();
