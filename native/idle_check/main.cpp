@@ -3,7 +3,7 @@
 // Asks the driver whether a process's GPU work can finish, by locking and unlocking the process. A lock outlives its
 // holder, so this runs apart from Symscope and as two processes: the asker, which unlocks, and its guard, which unlocks
 // if the asker dies. `release` does the guard's work when both have died.
-// It writes `locking` before it requests the lock, and then one answer. electron/core/platform/idle-check.ts reads
+// It writes `locking` before each request for the lock, and then one answer. electron/core/platform/idle-check.ts reads
 // them.
 #include <fcntl.h>
 #include <sys/file.h>

@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 
 // The target starts to count its time limit a little later than the asker does.
 constexpr std::chrono::seconds kRequestGrace{1};
+// One answer is about one moment. A program whose kernels now and then wait for its later calls fails one of many.
+constexpr std::chrono::milliseconds kAskingTime{400};
+constexpr std::chrono::milliseconds kPause{3};
 
 [[noreturn]] void failWith(Result result) {
   throw std::runtime_error("it gave CUDA error " + std::to_string(static_cast<int>(result)));
@@ -38,24 +41,7 @@ bool unlockBy(const Checkpoint& checkpoint, int pid, Clock::time_point deadline)
   }
 }
 
-} // namespace
-
-bool report(const std::string& line) {
-  const std::string text = line + '\n';
-  return write(STDOUT_FILENO, text.data(), text.size()) == std::ssize(text);
-}
-
-bool hasEnded(int pid) { return kill(pid, 0) != 0 && errno == ESRCH; }
-
-std::string ask(const Question& question, Claim& claim) {
-  const Checkpoint checkpoint(question.driverPath, question.pid);
-  State state = State::Running;
-  if (const Result result = checkpoint.getState(state); result != Result::Success) {
-    failWith(result);
-  }
-  if (state != State::Running) {
-    return state == State::Locked ? "locked" : "checkpointed";
-  }
+std::string askOnce(const Checkpoint& checkpoint, const Question& question, Claim& claim) {
   // The process is not held up for an answer that nobody waits for.
   if (!report("locking")) {
     return "interrupted";
@@ -75,6 +61,33 @@ std::string ask(const Question& question, Claim& claim) {
     return "locked";
   }
   failWith(result);
+}
+
+} // namespace
+
+bool report(const std::string& line) {
+  const std::string text = line + '\n';
+  return write(STDOUT_FILENO, text.data(), text.size()) == std::ssize(text);
+}
+
+bool hasEnded(int pid) { return kill(pid, 0) != 0 && errno == ESRCH; }
+
+std::string ask(const Question& question, Claim& claim) {
+  const Checkpoint checkpoint(question.driverPath, question.pid);
+  State state = State::Running;
+  if (const Result result = checkpoint.getState(state); result != Result::Success) {
+    failWith(result);
+  }
+  if (state != State::Running) {
+    return state == State::Locked ? "locked" : "checkpointed";
+  }
+  const Clock::time_point end = Clock::now() + kAskingTime;
+  std::string answer = askOnce(checkpoint, question, claim);
+  while (answer == "idle" && Clock::now() < end) {
+    std::this_thread::sleep_for(kPause);
+    answer = askOnce(checkpoint, question, claim);
+  }
+  return answer;
 }
 
 bool releaseAbandonedLock(const Question& question, Clock::time_point requestEnds) {

@@ -26,7 +26,8 @@ struct Claim {
 // Writes one line for Symscope. False if Symscope has gone.
 bool report(const std::string& line);
 
-// Locks the process, unlocks it at once, and gives the answer to report. Throws if the driver cannot be asked.
+// Locks the process and unlocks it at once, many times, and gives the answer to report. Throws if the driver cannot be
+// asked.
 std::string ask(const Question& question, Claim& claim);
 
 // Unlocks the process if it is locked, or becomes so by that time. False if it may still be locked.

@@ -53,6 +53,16 @@ async function checkRefusal(stage: Stage, job: Job): Promise<void> {
   await checkUnharmed(stage, job);
 }
 
+/** One question would pass half of the time, and then the attach would hang it half of the time. */
+async function handingOver(stage: Stage): Promise<void> {
+  const job = await stage.start('ticks 1', 'handOver');
+  for (let attempt = 0; attempt < 5; attempt++) {
+    await assert.rejects(stage.attach(job, { gpuWaitSeconds: 0.5 }), /did not finish within 0.5 s/);
+    await callsGoOn(job);
+  }
+  await checkUnharmed(stage, job);
+}
+
 /** Once a process has been recorded, the driver no longer answers for it. */
 async function startRecordedBefore(stage: Stage): Promise<Job> {
   const job = await stage.start('ticks 1');
@@ -186,6 +196,11 @@ export const QUESTION_SCENES: Scene[] = [
     name: 'persistent-standby',
     title: 'a program on standby whose kernel does not end is refused, runs on, and can be attached later',
     play: async (stage) => checkRefusal(stage, await stage.startUnder(['standby'], ...PERSISTENT)),
+  },
+  {
+    name: 'handing-over',
+    title: 'a program whose kernels keep waiting for its later calls is refused each time, and runs on',
+    play: handingOver,
   },
   {
     name: 'persistent-later',

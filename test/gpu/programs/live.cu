@@ -71,6 +71,21 @@ void keepTicking() {
   }
 }
 
+// For half of the time, a kernel waits for something that comes only after another CUDA call.
+void keepHandingOver() {
+  constexpr std::chrono::milliseconds kHalf{5};
+  while (!resting) {
+    *flag = 0;
+    awaitFlag<<<1, 1, 0, side>>>(flag);
+    std::this_thread::sleep_for(kHalf);
+    launchTick();
+    *flag = 1;
+    CHECK(cudaDeviceSynchronize());
+    lastRound = Clock::now();
+    std::this_thread::sleep_for(kHalf);
+  }
+}
+
 void keepAllocating(int lane) {
   cudaStream_t stream = nullptr;
   CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -192,6 +207,8 @@ std::string obey(const std::string& line) {
   } else if (command == "busy") {
     lastRound = Clock::now();
     workers.emplace_back(keepTicking);
+  } else if (command == "handOver") {
+    workers.emplace_back(keepHandingOver);
   } else if (command == "stalledMs") {
     const Clock::time_point last = lastRound;
     return std::to_string(std::chrono::duration<double, std::milli>(Clock::now() - last).count());
