@@ -9,18 +9,23 @@ export interface Figure {
   median: number;
   least: number;
   most: number;
+  /** The width of the median's 95% confidence interval, as a share of it. With few samples that is their range. */
+  spread: number;
 }
 
 export function figureOf(samples: number[]): Figure {
   const sorted = [...samples].sort((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   const median = ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
-  return { median, least: sorted[0] as number, most: sorted.at(-1) as number };
+  // How many samples lie below the true median is binomial, whatever their distribution.
+  const outside = Math.max(0, Math.floor(middle - 0.98 * Math.sqrt(sorted.length)));
+  const spread = ((sorted.at(-1 - outside) as number) - (sorted[outside] as number)) / median;
+  return { median, least: sorted[0] as number, most: sorted.at(-1) as number, spread };
 }
 
-export function textOf({ median, least, most }: Figure): string {
+export function textOf({ median, least, most, spread }: Figure): string {
   const digits = median < 1000 ? 2 : 0;
-  return `${median.toFixed(digits)} (${least.toFixed(digits)}–${most.toFixed(digits)})`;
+  return `${median.toFixed(digits)} (${least.toFixed(digits)}–${most.toFixed(digits)}), spread ${(spread * 100).toFixed(1)}%`;
 }
 
 export function report(title: string, figures: Record<string, Figure>): void {

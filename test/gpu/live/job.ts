@@ -82,10 +82,11 @@ export class Job {
     return this.lines.length > this.#answersTaken;
   }
 
-  async answer(): Promise<string> {
+  async answer(limitMs = LIMIT_MS): Promise<string> {
     await until(
       () => `an answer from ${this.describe()}`,
       () => this.hasAnswer || this.status !== undefined,
+      limitMs,
     );
     assert.ok(this.hasAnswer, `It ended: ${this.describe()}`);
     return this.lines[this.#answersTaken++] as string;

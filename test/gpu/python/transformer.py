@@ -1,10 +1,7 @@
-"""Prints the time of one training step of a 12-layer transformer in bf16, on 8 x 1024 tokens, in microseconds."""
-
-import statistics
-import time
+"""Training steps of a 12-layer transformer in bf16, on 8 x 1024 tokens, for the benchmark."""
 
 import torch
-from rivals import SAMPLES, around_step
+from turns import take_turns
 
 WIDTH, VOCABULARY = 768, 32768
 
@@ -14,18 +11,12 @@ optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
 tokens = torch.randint(VOCABULARY, (8, 1025), device="cuda")
 
 
-def seconds_each(steps: int) -> float:
-    start = time.perf_counter()
-    for _ in range(steps):
-        with around_step():
-            optimizer.zero_grad()
-            with torch.autocast("cuda", torch.bfloat16):
-                loss = torch.nn.functional.cross_entropy(model(tokens[:, :-1]).flatten(0, 1), tokens[:, 1:].flatten())
-            loss.backward()
-            optimizer.step()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) / steps
+def step() -> None:
+    optimizer.zero_grad()
+    with torch.autocast("cuda", torch.bfloat16):
+        loss = torch.nn.functional.cross_entropy(model(tokens[:, :-1]).flatten(0, 1), tokens[:, 1:].flatten())
+    loss.backward()
+    optimizer.step()
 
 
-seconds_each(5)
-print(f"{statistics.median(seconds_each(5) for _ in range(SAMPLES)) * 1e6:.1f}")
+take_turns(step, 5)

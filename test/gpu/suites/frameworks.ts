@@ -25,7 +25,7 @@ describe('frameworks', { concurrency: true }, () => {
   needing('jax', 'JAX', (t) => prove(t, 'jax', ['python3', 'with_jax.py'], { flags: ['--buffers'] }));
 
   needing('torchvision', 'a ResNet trains, and every launch is timed', async (t) => {
-    const { capture, status, stderr } = await record('resnet', ['python3', 'resnet.py', '1']);
+    const { capture, status, stderr } = await record('resnet', ['python3', 'resnet.py']);
     assert.equal(status, 0, stderr);
     const launches = await withCapture(capture, allLaunches);
     await assertClean(capture);

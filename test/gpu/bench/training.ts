@@ -1,0 +1,39 @@
+// A PyTorch step is bound by the host, and a shared host's speed can halve from one second to the next. So a bare and
+// a recorded process stay alive, and take many short turns.
+import { join } from 'node:path';
+import { programsFolder } from '../kit.ts';
+import { Job } from '../live/job.ts';
+import { type Figure, figureOf, ROUNDS, recorded } from './measure.ts';
+
+const TURNS = 8 * ROUNDS;
+/** Importing PyTorch, and compiling the adapter for it. */
+const START_LIMIT_MS = 120_000;
+
+export const RIVALS = ['anomaly mode', 'DebugMode with hashes'] as const;
+type Contender = 'bare' | 'Symscope' | (typeof RIVALS)[number];
+
+export async function trainingFigures(name: string, script: string): Promise<Record<Contender, Figure>> {
+  const command = ['python3', join(programsFolder, script)];
+  const [bare, watched] = [new Job(command), new Job(recorded(name, command))];
+  const turns: [Contender, Job, way: string, samples: number[]][] = [
+    ['bare', bare, 'plain', []],
+    ['Symscope', watched, 'plain', []],
+    ['anomaly mode', bare, 'anomaly', []],
+    ['DebugMode with hashes', bare, 'hashes', []],
+  ];
+  try {
+    for (const [, job, way] of turns) {
+      job.send(way);
+      await job.answer(START_LIMIT_MS);
+    }
+    for (let turn = 0; turn < TURNS; turn++) {
+      for (const [, job, way, samples] of turns) samples.push(Number(await job.ask(way)));
+    }
+    await Promise.all([bare.finish(), watched.finish()]);
+  } finally {
+    bare.kill();
+    watched.kill();
+  }
+  const figures = turns.map(([contender, , , samples]) => [contender, figureOf(samples)]);
+  return Object.fromEntries(figures) as Record<Contender, Figure>;
+}
