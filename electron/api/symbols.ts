@@ -66,7 +66,8 @@ export interface BufferInfo {
   sizeBytes: number;
   allocation: 'device' | 'pitched' | 'managed' | 'pooled' | 'mapped' | 'pinnedHost' | 'block' | 'unknown';
   pitchBytes: number | null;
-  freed: boolean;
+  /** Null where its free may lie in a part of the run that was dropped. */
+  freed: boolean | null;
   /** Where it was allocated. */
   site: SourceLocation | null;
   /** The launches before its allocation, and before its end. Null where the capture does not have that. */

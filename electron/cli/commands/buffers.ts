@@ -14,7 +14,11 @@ const COLUMNS: Column<BufferInfo>[] = [
   { title: 'BYTES', cell: (row) => row.sizeBytes, alignRight: true },
   { title: 'ALLOCATION', cell: (row) => row.allocation + (row.pitchBytes ? `, pitch ${row.pitchBytes}` : '') },
   { title: 'ALLOCATED AT', cell: (row) => sourceText(row.site) },
-  { title: 'FREED', cell: (row) => (row.freed ? `after launch ${row.freedAfterLaunch}` : 'no') },
+  {
+    title: 'FREED',
+    cell: ({ freed, freedAfterLaunch }) =>
+      freed ? `after launch ${freedAfterLaunch}` : freed === null ? 'unknown' : 'no',
+  },
   { title: 'KEPT', cell: (row) => row.kept },
   { title: 'NOTE', cell: (row) => (row.kept === 'nothing' ? (row.skipped ?? '') : '') },
 ];

@@ -50,15 +50,15 @@ function instanceAt(run: Run, fitting: readonly Holder[], op: OpId): Holder | un
 function chooseAmong(model: CaptureModel, fitting: readonly Holder[], at: Moment | undefined): Holder | undefined {
   const { run } = model;
   if (at) return instanceAt(run, fitting, model.opAt(at));
-  const lives = fitting.flatMap((holder) => {
-    const life = run.allocations.lives.latestAt(
-      run.reader.entity('region', holder.id)?.allocation ?? 0,
-      run.ops.lastOp,
-    );
+  const regions = fitting.map((holder) => ({ holder, region: run.reader.entity('region', holder.id) }));
+  if (!regions.every(({ region }) => region?.isBlock)) return undefined;
+  // A block has no life where the capture lacks the part of the run that used it.
+  const lives = regions.flatMap(({ holder, region }) => {
+    const life = run.allocations.lives.latestAt(region?.allocation ?? 0, run.ops.lastOp);
     return life ? { holder, ...life } : [];
   });
   const [last, ...others] = lives.sort((a, b) => b.fromOp - a.fromOp);
-  const isAlone = last && lives.length === fitting.length && others.every(({ toOp }) => toOp < last.fromOp);
+  const isAlone = last && others.every(({ toOp }) => toOp < last.fromOp);
   return isAlone ? last.holder : undefined;
 }
 

@@ -40,7 +40,7 @@ export function bufferInfo(model: CaptureModel, buffer: BufferRecord): BufferInf
     sizeBytes: buffer.sizeBytes,
     allocation: ALLOCATION_NAMES.get(allocation?.kind) ?? 'unknown',
     pitchBytes: allocation?.pitchBytes || null,
-    freed: freeOp < Infinity,
+    freed: freeOp < Infinity || (allocation === undefined && ops.firstOp > 1 ? null : false),
     site: isAllocationKept ? model.wording.site(reader.op(allocation.op).site) : null,
     allocatedAfterLaunch: isAllocationKept ? reader.launchesThrough(allocation.op) : null,
     freedAfterLaunch: endOp < Infinity ? reader.launchesThrough(endOp) : null,

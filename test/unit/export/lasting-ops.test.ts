@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { AllocKind } from '../../../electron/core/capture/op-details.ts';
 import { OpFlag, OpKind } from '../../../electron/core/capture/ops.ts';
+import { assetsFolder } from '../../../electron/core/platform/paths.ts';
 import { borrowModule } from '../../support/borrow-module.ts';
 import { analyse } from '../../support/documents.ts';
 import { keepEnd } from '../../support/kept-end.ts';
@@ -109,6 +110,18 @@ test('in the kept end, a reused address names the newer buffer', async () => {
   launchOn(allocate(sketch));
   const document = await analyse(keepEnd(sketch.record(), 6, partPath()));
   expect((await document.launch({ launch: 4 })).arguments[0]?.pointer?.text).toBe('buffer2 (512 bytes)');
+});
+
+test('a gradient keeps its name where its earlier blocks were dropped, and those are not said to be in use', async () => {
+  const whole = join(assetsFolder(), 'example/train.symcap');
+  const [original, kept] = await Promise.all([analyse(whole), analyse(keepEnd(whole, 270, partPath()))]);
+  const expression = '2.weight.grad';
+  expect(await kept.resolve({ expression })).toEqual(await original.resolve({ expression }));
+
+  const freed = new Map((await original.buffers({ offset: 0, count: 1000 })).rows.map(({ id, freed }) => [id, freed]));
+  const { rows: listed } = await kept.buffers({ offset: 0, count: 1000 });
+  expect(listed.filter((it) => it.freed !== null && it.freed !== freed.get(it.id))).toEqual([]);
+  expect(new Set(listed.map((it) => it.freed))).toEqual(new Set([true, false, null]));
 });
 
 test('addresses whose allocations were dropped are no sure difference', async () => {
