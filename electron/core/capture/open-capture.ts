@@ -244,6 +244,10 @@ class Capture implements CaptureReader {
     return this.#tables.snapshots.blocks(fromSnapshot, toSnapshot);
   }
 
+  firstSnapshotOfContext(context: ContextId): SnapshotId {
+    return this.#tables.snapshots.nextOfContext(context)(this.firstSnapshot);
+  }
+
   lastSnapshotOfContext(context: ContextId, snapshot: SnapshotId = this.lastSnapshot): SnapshotId {
     return this.#tables.snapshots.lastOfContext(context, snapshot);
   }

@@ -207,6 +207,8 @@ export interface CaptureReader {
   snapshot(index: SnapshotId): Snapshot;
   /** Whole blocks that overlap the inclusive range. */
   snapshotBlocks(fromSnapshot?: SnapshotId, toSnapshot?: SnapshotId): Iterable<SnapshotColumns>;
+  /** The oldest that the capture has of a context, or 0. */
+  firstSnapshotOfContext(context: ContextId): SnapshotId;
   /** The last snapshot of a context at or before `snapshot`, or 0. */
   lastSnapshotOfContext(context: ContextId, snapshot?: SnapshotId): SnapshotId;
 

@@ -1,8 +1,10 @@
 // The stretches of a run in which a buffer held NaNs, infinities or poison, from its digests.
 import type { SnapshotId } from '../base/ids.ts';
 import { decodeCounts, fieldRange, type StoredCounts } from '../capture/digest.ts';
+import { isTransfer, OpKind } from '../capture/ops.ts';
 import { firstWrittenReading } from '../model/block-readings.ts';
 import type { Digests } from '../model/digests.ts';
+import { tensorsAt } from '../model/tensors.ts';
 import type { Life } from '../run/block-lives.ts';
 import { isFloatKind, SCALARS } from '../types/index.ts';
 import type { CheckedBuffer } from './checked-buffer.ts';
@@ -31,10 +33,15 @@ export function countOf({ scalar }: CheckedBuffer, counts: StoredCounts, kind: B
   return Math.max(0, counts.nans - Math.floor((counts.poisonedWords * 4) / SCALARS[scalar].sizeBytes));
 }
 
+/** It began in a part of the run that the capture lacks. */
+export function isFromBefore({ buffer, first }: BadSpan): boolean {
+  return first === buffer.openingSnapshot;
+}
+
 /** In the order of their starts. */
 export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
   const { digests, model } = buffer;
-  const firstSnapshot = digests?.memory.firstSnapshot ?? 0;
+  const firstSnapshot = buffer.knownFrom;
   const mayHoldAny = buffer.allocation?.isPoisoned || (buffer.scalar && isFloatKind(buffer.scalar));
   if (!digests || firstSnapshot === 0 || !mayHoldAny) return [];
   const spans: BadSpan[] = [];
@@ -76,14 +83,26 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
   return buffer.isBlock ? spans.flatMap((span) => withinLives(span, digests)) : spans;
 }
 
+/** The life was under way as the capture begins. Where its start was dropped, it counts from its first use. */
+function wasBegunBefore({ model, id, openingSnapshot }: CheckedBuffer, { fromOp, toOp }: Life): boolean {
+  const { reader, ops } = model.run;
+  const openingOp = reader.snapshot(openingSnapshot).op;
+  if (fromOp <= openingOp) return toOp >= openingOp;
+  const { kind } = ops.groupOf(fromOp);
+  const isMade = () => tensorsAt(model, fromOp).some(({ buffer, role }) => buffer.id === id && role === 'new');
+  return isTransfer(kind) || (kind === OpKind.Launch && !isMade());
+}
+
 /** A span goes on for as long as no reading differs, but each life of a block has values of its own. */
 function withinLives(span: BadSpan, digests: Digests): BadSpan[] {
   const { history } = digests.memory;
   const { reader, allocations, ops } = history.run;
   const id = history.block?.id ?? 0;
   const parts: BadSpan[] = [];
-  let life = allocations.lives.latestAt(id, reader.snapshot(span.first).op);
-  for (let start = life ? firstWrittenReading(history, life) : 0; life && start < span.end; ) {
+  let life = allocations.lives.latestAt(id, reader.snapshot(span.first).op) ?? allocations.lives.get(id, 0);
+  if (!life) return [];
+  const goesOn = isFromBefore(span) && wasBegunBefore(span.buffer, life);
+  for (let start = goesOn ? span.first : firstWrittenReading(history, life); life && start < span.end; ) {
     const next: Life | undefined = allocations.lives.get(id, life.index + 1);
     const nextStart = next ? firstWrittenReading(history, next) : Infinity;
     // What is freed after the last launch was still the program's final state.

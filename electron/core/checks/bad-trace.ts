@@ -8,7 +8,7 @@ import { showsLeftovers } from '../model/block-readings.ts';
 import { earlierInOperation, fillsBuffer, tensorsAt } from '../model/tensors.ts';
 import { lastTransferBefore, type Transfer } from '../model/transfers.ts';
 import { isFloatKind, SCALARS } from '../types/index.ts';
-import { type Badness, type BadSpan, badSpansOf } from './bad-spans.ts';
+import { type Badness, type BadSpan, badSpansOf, isFromBefore } from './bad-spans.ts';
 import type { CheckedBuffer } from './checked-buffer.ts';
 import type { CheckedRun } from './checked-run.ts';
 import { isUnwrittenAt } from './hidden-pointers.ts';
@@ -87,6 +87,8 @@ export class BadTrace {
 
   /** It came about as masks, and markers for "nothing yet", do. */
   isMarker(span: BadSpan): boolean {
+    // Masks are far more common than overflows.
+    if (isFromBefore(span)) return span.kind === 'infinity';
     const origin = this.originOf(span);
     if (origin.by !== 'launch') return origin.by === 'transfer' && !this.#parentOf(span);
     const isFill = this.#isFill(span, origin.op);
@@ -110,10 +112,7 @@ export class BadTrace {
   #isFill({ buffer, firstCount, first, hasShrunk, end }: BadSpan, launch: OpId): boolean {
     const elements = buffer.sizeBytes / SCALARS[buffer.scalar ?? 'uint8'].sizeBytes;
     const isAlone = this.#floatsGivenTo(launch).every(
-      (other) =>
-        other === buffer ||
-        (other.digests?.memory.firstSnapshot ?? 0) >= first ||
-        !this.#checked.wasWrittenBefore(other, launch),
+      (other) => other === buffer || other.knownFrom >= first || !this.#checked.wasWrittenBefore(other, launch),
     );
     return elements > 1 && 2 * firstCount >= elements && (isAlone || (hasShrunk && end === Infinity));
   }
@@ -157,7 +156,9 @@ export class BadTrace {
     return isPartial && badOf(later) <= badOf(earlier);
   }
 
-  #findOrigin({ buffer, first }: BadSpan): Origin {
+  #findOrigin(span: BadSpan): Origin {
+    if (isFromBefore(span)) return { by: 'unknown' };
+    const { buffer, first } = span;
     const checked = this.#checked;
     const { ops, flights } = checked.run;
     // The same bytes are read again when a kernel first tells their type. A block's may equal those of its last life.

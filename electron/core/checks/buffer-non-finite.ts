@@ -8,7 +8,7 @@ import { counted } from '../base/words.ts';
 import { tensorsAt, viewOfBuffer } from '../model/tensors.ts';
 import { lastTransferBefore, type Transfer } from '../model/transfers.ts';
 import { formatValue, indexesAt, leafAtOffset, SCALARS } from '../types/index.ts';
-import { type BadSpan, countOf } from './bad-spans.ts';
+import { type BadSpan, countOf, isFromBefore } from './bad-spans.ts';
 import { type BadTrace, isNarrowFloat } from './bad-trace.ts';
 import { allocationEvidence, atBuffer, figuresText, isToHost, transferText } from './buffer-evidence.ts';
 import type { CheckedBuffer } from './checked-buffer.ts';
@@ -110,8 +110,11 @@ export class BufferNonFiniteCheck {
     )
       return;
     // What is put there on purpose, or was never written, matters only once it goes somewhere.
+    const mayBeComputed = isFromBefore(root) && !root.hasShrunk && buffer.writers.size > 0;
     const isStill =
-      chain.length === 1 && (!download || trace.isMarker(root) || (by === 'garbage' && span.kind !== 'nan'));
+      chain.length === 1 &&
+      !mayBeComputed &&
+      (!download || trace.isMarker(root) || (by === 'garbage' && span.kind !== 'nan'));
     if ((isStill && (by !== 'launch' || trace.isMarker(root))) || (span.kind === 'infinity' && trace.isMarker(root)))
       return;
 
@@ -165,7 +168,7 @@ export class BufferNonFiniteCheck {
     if (
       finding.severity === 'note' &&
       finding.rule === 'non-finite' &&
-      this.#trace.originOf(root).by === 'launch' &&
+      (this.#trace.originOf(root).by === 'launch' || isFromBefore(root)) &&
       !this.#trace.isMarker(root)
     )
       finding.severity = severity;
@@ -227,6 +230,16 @@ export class BufferNonFiniteCheck {
       }));
     }
     const op = Math.max(checked.opOfSnapshot(root.first), checked.run.ops.firstOp);
+    // A model that has gone NaN has hundreds of such buffers, and one cause.
+    if (isFromBefore(root)) {
+      return report.addOnce('non-finite', `${kind} from before`, () => ({
+        ...place,
+        severity: kind === 'nan' ? severity : 'note',
+        message: `${placeText(root)} is already ${stateText(root)} as the capture begins, so the capture cannot tell what made it so.`,
+        evidence: [{ ...remark(`It is seen at ${checked.model.wording.op(op)}.`), op }],
+        fix: 'Record the launches before that, unless it marks a missing value.',
+      }));
+    }
     return once('unseen', () => ({
       severity: kind === 'nan' ? severity : 'note',
       message: `${placeText(root)} is ${stateText(root)} when it is read, and the capture cannot tell what made it so.`,
@@ -278,7 +291,7 @@ export class BufferNonFiniteCheck {
     const results = tensorsAt(checked.model, launch).flatMap(({ role, buffer: { id } }) => (role === 'new' ? id : []));
     const inputs = checked.buffers
       .givenTo(launch)
-      .filter((it) => it.digests && it.digests.memory.firstSnapshot < first && !results.includes(it.id));
+      .filter((it) => it.digests && it.knownFrom < first && !results.includes(it.id));
     const isOverflow = trace.isOverflow(root);
     const isNarrow = isOverflow && isNarrowFloat(buffer);
     const holdsBad = (it: CheckedBuffer): boolean =>

@@ -99,9 +99,28 @@ export class CheckedBuffer extends Memory {
     return this.#writers;
   }
 
+  /**
+   * Where the capture lacks the front of the run, and the buffer is older: the snapshot whose key frames hold its last
+   * digest from there. Otherwise 0.
+   */
+  get openingSnapshot(): SnapshotId {
+    const { reader, ops } = this.model.run;
+    const oldest = ops.firstOp > 1 ? reader.firstSnapshotOfContext(this.region.context) : 0;
+    return oldest !== 0 && reader.opBefore(this.region) < reader.snapshot(oldest).op ? oldest : 0;
+  }
+
+  /** The first snapshot at which its digest is known, or 0. */
+  get knownFrom(): SnapshotId {
+    const { digests, openingSnapshot } = this;
+    if (!digests) return 0;
+    return openingSnapshot && digests.stored(openingSnapshot).hash !== 0n
+      ? openingSnapshot
+      : digests.memory.firstSnapshot;
+  }
+
   /** The snapshot whose digest was the last to change, up to this one. */
   digestChangeAt(snapshot: SnapshotId): SnapshotId {
     const memory = this.digests?.memory;
-    return memory ? Math.max(memory.history.lastChange(snapshot), memory.firstSnapshot) : 0;
+    return memory ? Math.max(memory.history.lastChange(snapshot), this.knownFrom) : 0;
   }
 }

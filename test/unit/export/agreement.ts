@@ -36,6 +36,10 @@ async function both<Answer>({ whole, part }: Pair, ask: (document: Document) => 
 
 /** Names may be shorter in the part, which lacks the namesakes that came later. */
 const idsOf = (holders: { id: number }[]) => holders.map(({ id }) => id);
+const targetOf = (pointer: { targetId: number | null; text: string }) => [
+  pointer.targetId,
+  pointer.text.replace(/^buffer\d+::/, ''),
+];
 
 async function agreeOnLaunches(pair: Pair) {
   for (const launch of pair.launches) {
@@ -55,11 +59,16 @@ async function agreeOnLaunches(pair: Pair) {
       const original = whole.arguments[index];
       if (typeOrigin !== 'guess') expect(text).toBe(original?.text);
       if (!pointer || pointer.kind === 'unknown') continue;
-      expect(pointer.text, `argument ${index} of ${launch}`).toBe(original?.pointer?.text);
+      expect(targetOf(pointer), `argument ${index} of ${launch}`).toEqual(
+        original?.pointer && targetOf(original.pointer),
+      );
       pair.count('pointers');
     }
   }
 }
+
+/** The whole may infer a buffer's value from an earlier reading, where the part has only the one right after. */
+const sure = () => expect.toBeOneOf(['exact', 'inferred']);
 
 async function agreeOnValues(pair: Pair, subject: Subject) {
   for (const launch of pair.launches) {
@@ -73,7 +82,7 @@ async function agreeOnValues(pair: Pair, subject: Subject) {
       const { catalog } = capture;
       if (pair.truth) expect(part.value, where).toEqual(pair.truth(catalog.nameOf(subject.id), capture.opAt(at), side));
       if (pair.truth && whole.certainty.level !== 'exact') continue;
-      expect([whole.certainty.level, whole.value], where).toEqual(['exact', part.value]);
+      expect([whole.certainty.level, whole.value], where).toEqual([sure(), part.value]);
       expect(statistics.part[side], where).toEqual(statistics.whole[side]);
       pair.count('values');
     }
@@ -146,7 +155,7 @@ async function agreeOnFirstNumber(pair: Pair, holder: Subject) {
     if (point.certainty !== 'exact') continue;
     const op = capture.opAt({ launch: point.lastLaunch });
     if (pair.truth) expect(point.last).toBe(pair.truth(catalog.nameOf(holder.id), op, 'after'));
-    else expect(series.whole.points[index]).toMatchObject({ last: point.last, certainty: 'exact' });
+    else expect(series.whole.points[index]).toMatchObject({ last: point.last, certainty: sure() });
     pair.count('points');
   }
   if (pair.truth) return;
@@ -253,11 +262,15 @@ async function agreeOnFindings(pair: Pair) {
   const alarms = whole.findings.filter(({ severity }) => severity !== 'note');
   for (const finding of part.findings.filter(({ severity }) => severity !== 'note')) {
     const { rule, symbol } = finding;
+    const isFromDropped = (alarm: Finding) =>
+      finding.message.includes('as the capture begins') &&
+      (alarm.op ?? 0) <= (finding.op ?? 0) &&
+      textOf(alarm).includes('NaN');
     // An effect is listed under its cause, which the part may lack.
     const isEffect = (alarm: Finding) =>
       rule === 'kernel-fault'
         ? textOf(alarm).includes('faulted')
-        : rule === 'non-finite' && textOf(alarm).includes(`${symbol}`);
+        : rule === 'non-finite' && (textOf(alarm).includes(`${symbol}`) || isFromDropped(alarm));
     const isKnown = alarms.some((alarm) => (alarm.rule === rule && alarm.symbol === symbol) || isEffect(alarm));
     expect(isKnown, `${rule}: ${finding.message}\nThe whole has: ${alarms.map(textOf).join('\n')}`).toBe(true);
     pair.count('findings');

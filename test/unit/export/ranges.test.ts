@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Document } from '../../../electron/core/document/index.ts';
 import { openDocument } from '../../../electron/core/document/index.ts';
+import { assetsFolder } from '../../../electron/core/platform/paths.ts';
 import { checkedRuns, OTHER_RUNS } from '../../gpu/expected-findings.ts';
 import { analyse, recorded } from '../../support/documents.ts';
 import { keepEnd } from '../../support/kept-end.ts';
@@ -43,6 +44,8 @@ const CUTS: Record<string, Cut> = {
 
 const fraction = fc.noBias(fc.nat(99)).map((percent) => percent / 100);
 const ANSWERS = ['values', 'changes', 'writers', 'neighbours', 'points', 'matches', 'searches', 'cells'];
+const TRAINING = join(assetsFolder(), 'example/train.symcap');
+const TENSORS = join(import.meta.dirname, '../../fixtures/formats/version-2-tensors.symcap');
 const FIXTURES = 'plate-stable plate-unstable short every-16th events graphs children contexts'.split(' ');
 
 describe.each(Object.entries(CUTS))('%s agrees with the whole, or says that it cannot know', (_, cut) => {
@@ -74,6 +77,13 @@ describe.each(Object.entries(CUTS))('%s agrees with the whole, or says that it c
     const others = Object.keys(OTHER_RUNS).map((name) => recordedCapture(name, folder));
     await cutRecordings([...FIXTURES.map(recorded), ...others], cutsEach, { folder, tally });
     expect(Object.keys(tally)).toEqual(expect.arrayContaining([...ANSWERS, 'pointers']));
+  });
+
+  test('of PyTorch scripts', { timeout: 3 * TIME_LIMIT_MS }, async () => {
+    const [folder, tally] = [scratchFolder(), {} as Tally];
+    await cutRecordings([TRAINING], 4 * cutsEach, { folder, tally, isBrief: true });
+    await cutRecordings([TRAINING, TENSORS], cutsEach, { folder, tally });
+    expect(Object.keys(tally)).toEqual(expect.arrayContaining(['values', 'changes', 'pointers']));
   });
 
   test('of the programs that the rules are tested on', { timeout: 3 * TIME_LIMIT_MS }, async () => {
@@ -121,6 +131,16 @@ test('a range that begins after the first NaN blames no launch for it, and does 
     launch: null,
     message: expect.stringContaining('is already NaN when it is first seen'),
   });
+});
+
+test.each(Object.entries(CUTS))('%s of a training that has gone NaN blames no later operation', async (_, cut) => {
+  const whole = await analyse(TRAINING);
+  for (const from of [0.7, 0.8, 0.86, 0.93]) {
+    const { findings } = await check((await cut(whole, from, 1, join(scratchFolder(), 'part.symcap'))) as string);
+    expect(findings.map(({ severity, launch, message }) => [severity, launch, message])).toEqual([
+      ['warning', null, expect.stringContaining('is already NaN as the capture begins')],
+    ]);
+  }
 });
 
 test("the recorder's own --keep-last agrees with the whole", async () => {
