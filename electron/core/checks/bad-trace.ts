@@ -127,8 +127,21 @@ export class BadTrace {
     if (origin.by === 'launch')
       return this.badInputOf(origin.op, span.first, span.kind) ?? this.#badInputOfOperation(origin.op, span.kind);
     if (origin.by !== 'transfer' || origin.transfer.kind !== 'upload') return undefined;
-    const source = this.#checked.buffers.byId(CopyDetail.readRegion(this.#checked.run.reader.op(origin.transfer.op)));
+    const source = this.#sourceOf(origin.transfer);
     return source && this.spanBefore(source, span.kind, span.first);
+  }
+
+  #sourceOf({ kind, op }: Transfer): CheckedBuffer | undefined {
+    const { buffers, run } = this.#checked;
+    return kind === 'upload' ? buffers.byId(CopyDetail.readRegion(run.reader.op(op))) : undefined;
+  }
+
+  /** The last launch before the op to be given the buffer to write, if it was not read after that one. Otherwise 0. */
+  unreadWriterOf(buffer: CheckedBuffer, op: OpId): OpId {
+    const checked = this.#checked;
+    const launch = checked.lastIn([...buffer.writers], op);
+    const isLast = launch > (lastTransferBefore(buffer.transfers.writes, op)?.op ?? 0);
+    return isLast && !checked.run.flights.after(launch) && buffer.history.isSameLife(launch, op) ? launch : 0;
   }
 
   /** An operation's first kernel may hand its result to the last through scratch memory, which is not read. */
@@ -175,7 +188,10 @@ export class BadTrace {
     const launch = checked.lastIn([...buffer.writers], seenBy);
     if (flights.after(launch) > snapshot) return { by: 'launch', op: launch };
     const transfer = lastTransferBefore(buffer.transfers.writes, seenBy + Number(isAfter));
-    if (transfer && transfer.op > launch) return { by: 'transfer', transfer };
+    if (transfer && transfer.op > launch) {
+      const source = this.#sourceOf(transfer);
+      return source && this.unreadWriterOf(source, transfer.op) ? { by: 'unknown' } : { by: 'transfer', transfer };
+    }
     return { by: isUnwrittenAt(checked, buffer, seenBy) ? 'garbage' : 'unknown' };
   }
 }

@@ -206,15 +206,10 @@ export class BufferNonFiniteCheck {
     const { buffer, kind } = root;
     const origin = trace.originOf(root);
     const place = { symbol: buffer.record, path: isPlaced(root) ? pathAt(buffer, firstBadByte(root)) : '' };
-    const once = (key: string, describe: () => Omit<Draft, 'symbol' | 'path'>) =>
-      report.addOnce('non-finite', `${buffer.id} ${key}`, () => ({ ...place, ...describe() }));
     if (origin.by === 'launch') {
       const unwritten = this.#unwrittenInputOf(root, origin.op);
       if (unwritten) return this.#reportUnwritten(unwritten, origin.op, root);
-      // A line of a script leaves its result in other blocks from step to step.
-      const line = buffer.isBlock ? checked.model.origins.ofOp(origin.op).source : null;
-      const key = `${line ? `${line.file}:${line.line}` : buffer.id} ${kind} ${checked.run.ops.groupOf(origin.op).subject}`;
-      return report.addOnce('non-finite', key, () => ({
+      return report.addOnce('non-finite', `${this.#keyOf(buffer, origin.op)} ${kind}`, () => ({
         ...place,
         ...this.#computedDraft(root, origin.op, trace.isMarker(root) ? 'note' : severity),
       }));
@@ -222,30 +217,47 @@ export class BufferNonFiniteCheck {
     if (origin.by === 'garbage') return this.#reportUnwritten(buffer, checked.firstIn(buffer.uses, 0), root);
     if (origin.by === 'transfer') {
       const { transfer } = origin;
-      return once('uploaded', () => ({
+      return report.addOnce('non-finite', `${buffer.id} uploaded`, () => ({
+        ...place,
         severity: 'note',
         message: `The host made ${placeText(root)} ${stateText(root)}, and kernels carried that on.`,
         evidence: [atBuffer(checked, buffer, transfer.op, transferText(buffer, transfer))],
         fix: 'Check how the host computes it, unless it marks a missing value.',
       }));
     }
+    return this.#reportUnexplained(root, severity, place);
+  }
+
+  #reportUnexplained(root: BadSpan, severity: Severity, place: Pick<Draft, 'symbol' | 'path'>): Finding | undefined {
+    const checked = this.#checked;
+    const { buffer, kind } = root;
     const op = Math.max(checked.opOfSnapshot(root.first), checked.run.ops.firstOp);
+    const isOlder = isFromBefore(root);
+    const writer = isOlder ? 0 : this.#trace.unreadWriterOf(buffer, op);
     // A model that has gone NaN has hundreds of such buffers, and one cause.
-    if (isFromBefore(root)) {
-      return report.addOnce('non-finite', `${kind} from before`, () => ({
-        ...place,
-        severity: kind === 'nan' ? severity : 'note',
-        message: `${placeText(root)} is already ${stateText(root)} as the capture begins, so the capture cannot tell what made it so.`,
-        evidence: [{ ...remark(`It is seen at ${checked.model.wording.op(op)}.`), op }],
-        fix: 'Record the launches before that, unless it marks a missing value.',
-      }));
-    }
-    return once('unseen', () => ({
+    const key = isOlder ? 'from before' : writer ? this.#keyOf(buffer, writer) : buffer.id;
+    const state = isOlder
+      ? `already ${stateText(root)} as the capture begins, so`
+      : `${stateText(root)} when it is read, and`;
+    return this.#report.addOnce('non-finite', `${key} ${kind} unexplained`, () => ({
+      ...place,
       severity: kind === 'nan' ? severity : 'note',
-      message: `${placeText(root)} is ${stateText(root)} when it is read, and the capture cannot tell what made it so.`,
-      evidence: [{ ...remark(`It is seen at ${checked.model.wording.op(op)}.`), op }],
-      fix: 'Record the launches before that, with --serialize if several streams use it.',
+      message: `${placeText(root)} is ${state} the capture cannot tell what made it so.`,
+      evidence: [
+        writer
+          ? atBuffer(checked, buffer, writer, `${launchText(checked, writer)} was given it last, and has no snapshots`)
+          : undefined,
+        { ...remark(`It is seen at ${checked.model.wording.op(op)}.`), op },
+      ],
+      fix: `Record the launches before that, ${isOlder || writer ? 'unless it marks a missing value' : 'with --serialize if several streams use it'}.`,
     }));
+  }
+
+  /** A line of a script leaves its result in other blocks from step to step. */
+  #keyOf(buffer: CheckedBuffer, launch: OpId): string {
+    const { model, run } = this.#checked;
+    const line = buffer.isBlock ? model.origins.ofOp(launch).source : null;
+    return `${line ? `${line.file}:${line.line}` : buffer.id} ${run.ops.groupOf(launch).subject}`;
   }
 
   /** One whose poison the launch most likely read. Every new output is poisoned, so that counts only if all went NaN. */

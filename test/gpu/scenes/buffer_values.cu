@@ -91,6 +91,19 @@ SCENE(nan_in_replay) {
   return areFinite(downloaded(totals, 32));
 }
 
+// The result reaches the host by way of a copy on the GPU.
+SCENE(nan_copied_on) {
+  double* stock = uploaded(std::vector<double>(32, 2));
+  auto* logs = allocated<double>(32);
+  auto* kept = allocated<double>(32);
+  auto* totals = newResult<double>(32);
+  withdraw<<<1, 32>>>(stock, broken ? 3 : 1);
+  logarithm<<<1, 32>>>(stock, logs);
+  cudaMemcpy(kept, logs, 32 * sizeof(double), cudaMemcpyDeviceToDevice);
+  accumulate<<<1, 32>>>(kept, totals);
+  return areFinite(downloaded(totals, 32));
+}
+
 __global__ void maskFuture(float* scores) {
   scores[threadNumber()] = threadIdx.x > blockIdx.x ? -INFINITY : scores[threadNumber()];
 }

@@ -168,7 +168,8 @@ async function agreeOnFirstNumber(pair: Pair, holder: Subject) {
     return isWritten
       ? readFileSync(outputPath, 'utf8')
           .split('\n')
-          .filter((row) => row.includes('exact'))
+          .filter((row) => /exact|inferred/.test(row))
+          .map((row) => row.replace('inferred', 'exact'))
       : [];
   });
   const original = new Set(exactRows.whole);
