@@ -97,6 +97,19 @@ export class RegionHistory {
     return this.run.reader.previousChange(this.roles.region.id, snapshot + 1, this.contentRange);
   }
 
+  /**
+   * A change belongs to the next snapshot that completes, which may be another stream's and leave the region out. This is
+   * the first from there on that covers it.
+   */
+  readingOf(change: SnapshotId): SnapshotId {
+    const { flights, reader } = this.run;
+    if (change === 0 || this.roles.covers(reader.snapshot(change).op)) return change;
+    const readings = [...flights.between(change - 1, change)]
+      .filter((op) => this.roles.covers(op))
+      .map((op) => (flights.before(op) > change ? flights.before(op) : flights.after(op)));
+    return readings.length > 0 ? Math.min(...readings) : change;
+  }
+
   /** The groups' last op before `op` on each stream and thread. Whatever orders it also orders those before it. */
   lastOfEach(groups: readonly OpGroup[], op: OpId, passes = this.run.ops.succeeded): OpId[] {
     return nearestOfEach(groups, (group) => lastBefore(group, op, passes), Math.max);

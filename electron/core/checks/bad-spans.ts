@@ -44,6 +44,7 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
   const firstSnapshot = buffer.knownFrom;
   const mayHoldAny = buffer.allocation?.isPoisoned || (buffer.scalar && isFloatKind(buffer.scalar));
   if (!digests || firstSnapshot === 0 || !mayHoldAny) return [];
+  const { id, history } = digests.memory;
   const spans: BadSpan[] = [];
   const open: Partial<Record<Badness, { span: BadSpan; count: number }>> = {};
   const note = (snapshot: SnapshotId, counts: StoredCounts): void => {
@@ -52,7 +53,14 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
       if (count === undefined || (count === 0 && !known)) continue;
       if (!known) {
         open[kind] = {
-          span: { buffer, kind, first: snapshot, end: Infinity, firstCount: count, hasShrunk: false },
+          span: {
+            buffer,
+            kind,
+            first: history.readingOf(snapshot),
+            end: Infinity,
+            firstCount: count,
+            hasShrunk: false,
+          },
           count,
         };
         spans.push(open[kind].span);
@@ -61,12 +69,11 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
       known.span.hasShrunk ||= count < known.count;
       known.count = count;
       if (count > 0) continue;
-      known.span.end = snapshot;
+      known.span.end = history.readingOf(snapshot);
       open[kind] = undefined;
     }
   };
   const { reader } = model.run;
-  const { id } = digests.memory;
   note(firstSnapshot, digests.stored(firstSnapshot));
   const changes = (field: Parameters<typeof fieldRange>[0]): boolean =>
     reader.nextChange(id, firstSnapshot, fieldRange(field)) !== 0;

@@ -185,6 +185,9 @@ export class BadTrace {
     if (isAfter && this.#fillsPartOfNew(seenBy, buffer, snapshot) && !this.badInputOf(seenBy, snapshot, 'nan'))
       return { by: 'garbage' };
     if (isAfter && buffer.writers.has(ops.groupOf(seenBy))) return { by: 'launch', op: seenBy };
+    // Another stream's reading may be the first to show it.
+    const running = history.writersOfChange(snapshot).find((op) => buffer.writers.has(ops.groupOf(op)));
+    if (running) return { by: 'launch', op: running };
     const launch = checked.lastIn([...buffer.writers], seenBy);
     if (flights.after(launch) > snapshot) return { by: 'launch', op: launch };
     const transfer = lastTransferBefore(buffer.transfers.writes, seenBy + Number(isAfter));

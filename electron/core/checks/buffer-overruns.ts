@@ -6,10 +6,11 @@ import { LaunchDetail } from '../capture/op-details.ts';
 import { isTransfer, OpKind } from '../capture/ops.ts';
 import { lastTransferBefore } from '../model/transfers.ts';
 import { allocationEvidence, atBuffer } from './buffer-evidence.ts';
+import { ChangeWindow } from './change-window.ts';
 import type { CheckedBuffer } from './checked-buffer.ts';
 import type { CheckedRun } from './checked-run.ts';
 import { launchText } from './evidence.ts';
-import { launchesBetween, mayBeWrittenUnseen } from './hidden-pointers.ts';
+import { mayBeWrittenUnseen } from './hidden-pointers.ts';
 import type { Report } from './report.ts';
 import { suspectsText } from './suspects.ts';
 
@@ -52,7 +53,11 @@ function firstPaddingChange(checked: CheckedRun, buffer: CheckedBuffer): Snapsho
     undefined,
     fieldRange('paddingHash'),
   );
-  return changes.find((it) => wasReadInSameLife(checked, buffer, it) && isOwnPadding(checked, buffer, it)) ?? 0;
+  for (const change of changes) {
+    const reading = memory.history.readingOf(change);
+    if (wasReadInSameLife(checked, buffer, reading) && isOwnPadding(checked, buffer, reading)) return reading;
+  }
+  return 0;
 }
 
 /** Between two lives of a block, its memory is others'. */
@@ -86,35 +91,9 @@ function checkPadding(checked: CheckedRun, report: Report, buffer: CheckedBuffer
   }));
 }
 
-/** The op of the last intact reading before this one. */
-function lastReadBefore(checked: CheckedRun, buffer: CheckedBuffer, snapshot: SnapshotId): OpId {
-  const { flights, ops } = checked.run;
-  const { history } = buffer.digests?.memory ?? buffer;
-  const seenBy = checked.opOfSnapshot(snapshot);
-  const before = ops.chainOf(seenBy) ? 0 : flights.before(seenBy);
-  if (before < snapshot && flights.isIntact(before)) return seenBy - 1;
-  const isEarlier = (op: OpId): boolean => flights.isIntact(flights.after(op)) && flights.after(op) < snapshot;
-  return Math.max(0, ...history.lastOfEach(history.roles.covering, seenBy, isEarlier));
-}
-
-/** Work that was given the buffer, even through a pointer to const, may have been under way since it was last read. */
-function hasOwnWriter(checked: CheckedRun, buffer: CheckedBuffer, sinceOp: OpId, seenBy: OpId): boolean {
-  const { order, flights } = checked.run;
-  const snapshot = flights.after(seenBy) || flights.before(seenBy);
-  const mayHaveRun = (op: OpId): boolean =>
-    op !== 0 && (op > sinceOp || (op < sinceOp && !order.areOrdered(op, sinceOp)));
-  const given = [...buffer.writers, ...buffer.uses];
-  const { writes } = buffer.transfers;
-  const nextWrite = writes.find(({ op }) => op > seenBy)?.op ?? 0;
-  const overtakes = (op: OpId): boolean => op !== 0 && flights.before(op) <= snapshot && !order.areOrdered(seenBy, op);
-  // An upload's own op is `sinceOp + 1` at the earliest, but one without snapshots shows only in a later reading.
-  return (
-    mayHaveRun(lastTransferBefore(writes, seenBy + 1)?.op ?? 0) ||
-    overtakes(nextWrite) ||
-    given.some(
-      (group) => mayHaveRun(checked.lastIn([group], seenBy + 1)) || overtakes(checked.firstIn([group], seenBy)),
-    )
-  );
+/** Work that was given the buffer, even through a pointer to const, may have been under way. */
+function hasOwnWriter(buffer: CheckedBuffer, window: ChangeWindow): boolean {
+  return window.opsIn([...buffer.writers, ...buffer.uses, ...buffer.writingTransfers]).length > 0;
 }
 
 interface Overrun {
@@ -145,20 +124,23 @@ function overrunOf(
   return undefined;
 }
 
-function reportChange(checked: CheckedRun, report: Report, buffer: CheckedBuffer, snapshot: SnapshotId): void {
-  const { ops, flights } = checked.run;
-  const seenBy = checked.opOfSnapshot(snapshot);
-  const sinceOp = lastReadBefore(checked, buffer, snapshot);
-  const untilOp = seenBy + Number(flights.after(seenBy) === snapshot);
-  if (
-    !sinceOp ||
-    hasOwnWriter(checked, buffer, sinceOp, untilOp - 1) ||
-    mayBeWrittenUnseen(checked, buffer, sinceOp, untilOp)
-  )
-    return;
-  const launches = launchesBetween(checked, buffer, sinceOp, untilOp).sort((a, b) => a - b);
+function reportChange(
+  checked: CheckedRun,
+  report: Report,
+  buffer: CheckedBuffer,
+  snapshot: SnapshotId,
+  window: ChangeWindow,
+): void {
+  const { ops } = checked.run;
+  const { seenBy } = window;
+  if (hasOwnWriter(buffer, window) || mayBeWrittenUnseen(checked, buffer, window.sinceOp, window.untilOp)) return;
+  // Launches on other streams may lie further out.
+  const launches = window.opsIn(checked.launchGroups(buffer.process)).sort((a, b) => a - b);
   const [first] = launches;
   if (!first) return;
+  const sinceOp = Math.min(window.sinceOp, first - 1);
+  const untilOp = Math.max(window.untilOp, (launches.at(-1) ?? 0) + 1);
+  if (mayBeWrittenUnseen(checked, buffer, sinceOp, untilOp)) return;
   const overrun = overrunOf(checked, buffer, snapshot, launches);
   const isOne = launches.length === 1 && checked.firstIn([ops.groupOf(first)], sinceOp) === first;
   const launch = overrun?.launch ?? first;
@@ -196,22 +178,30 @@ function changedBytesText(buffer: CheckedBuffer, snapshot: SnapshotId): string {
 
 function checkStrayChanges(checked: CheckedRun, report: Report, buffer: CheckedBuffer): void {
   const { ops, flights } = checked.run;
-  let examined = 0;
-  for (const snapshot of buffer.digests?.memory.changes ?? []) {
-    const seenBy = checked.opOfSnapshot(snapshot);
+  const memory = buffer.digests?.memory;
+  if (!memory) return;
+  const isOwn = (reading: SnapshotId): boolean => {
+    const seenBy = checked.opOfSnapshot(reading);
     const group = ops.groupOf(seenBy);
-    const isOwn =
+    const writes =
       group.kind === OpKind.Launch ? buffer.writers.has(group) : isTransfer(group.kind) && group.subject === buffer.id;
-    if (isOwn && flights.after(seenBy) === snapshot) continue;
-    if (!wasReadInSameLife(checked, buffer, snapshot)) continue;
-    const lastWrite = lastTransferBefore(buffer.transfers.writes, seenBy);
+    return writes && flights.after(seenBy) === reading;
+  };
+  let examined = 0;
+  for (const snapshot of memory.changes) {
+    if (isOwn(snapshot)) continue;
+    const reading = memory.history.readingOf(snapshot);
+    if (isOwn(reading) || !wasReadInSameLife(checked, buffer, reading)) continue;
+    const window = ChangeWindow.of(checked, memory.history, snapshot);
+    if (!window) continue;
+    const lastWrite = lastTransferBefore(buffer.transfers.writes, window.seenBy);
     // An upload without snapshots shows in the next reading.
-    if (lastWrite && !flights.after(lastWrite.op) && lastWrite.op > lastReadBefore(checked, buffer, snapshot)) continue;
+    if (lastWrite && !flights.after(lastWrite.op) && lastWrite.op > window.sinceOp) continue;
     if (++examined > MAX_EXAMINED) {
       if (!report.causeOf(buffer)) report.noteCut('overrun', buffer, `its first ${MAX_EXAMINED} unexpected changes`);
       return;
     }
-    reportChange(checked, report, buffer, snapshot);
+    reportChange(checked, report, buffer, snapshot, window);
   }
 }
 

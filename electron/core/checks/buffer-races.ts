@@ -34,10 +34,17 @@ function turnsOf(count: number): number[] {
 /** Undefined unless the launch has a reading that shows a change. */
 function changedBytesOf({ run }: CheckedRun, { digests, sizeBytes }: CheckedBuffer, launch: OpId): number | undefined {
   const after = run.flights.after(launch);
-  const since = Math.max(digests?.memory.firstSnapshot ?? 0, run.flights.before(launch) || after - 1);
-  const change = after ? (digests?.memory.history.firstChange(since, after) ?? 0) : 0;
-  const extent = change ? digests?.extentAt(change) : undefined;
-  return change ? (extent && change === after ? extent.endByte - extent.firstByte : sizeBytes) : undefined;
+  if (!digests || !after) return undefined;
+  const { id, firstSnapshot, history } = digests.memory;
+  const since = Math.max(firstSnapshot, run.flights.before(launch) || after - 1);
+  if (history.firstChange(since, after) === 0) return undefined;
+  // Other streams' snapshots may complete meanwhile, and each gets what has been sent by then.
+  const extents = Array.from(
+    run.reader.changeSnapshots(id, since + 1, after, history.contentRange),
+    (change) => digests.extentAt(change) ?? { firstByte: 0, endByte: sizeBytes },
+  );
+  const firstByte = extents.reduce((least, it) => Math.min(least, it.firstByte), sizeBytes);
+  return extents.reduce((most, it) => Math.max(most, it.endByte), 0) - firstByte;
 }
 
 function checkTransfer(

@@ -2,7 +2,7 @@
 import type { Column } from '../base/column.ts';
 import type { OpId, SnapshotId } from '../base/ids.ts';
 import type { RegionEntity } from '../capture/entities.ts';
-import { OpKind } from '../capture/ops.ts';
+import { isTransfer, OpKind } from '../capture/ops.ts';
 import type { CaptureModel } from '../model/capture-model.ts';
 import { type Digests, soleScalarOf } from '../model/digests.ts';
 import { Memory } from '../model/memory.ts';
@@ -99,6 +99,12 @@ export class CheckedBuffer extends Memory {
     return this.#writers;
   }
 
+  /** The copies and memsets into it. */
+  get writingTransfers(): OpGroup[] {
+    const { roles } = this.digests?.memory.history ?? this.history;
+    return [...roles.seenWriters, ...roles.unseenWriters].filter(({ kind }) => isTransfer(kind));
+  }
+
   /**
    * Where the capture lacks the front of the run, and the buffer is older: the snapshot whose key frames hold its last
    * digest from there. Otherwise 0.
@@ -118,9 +124,12 @@ export class CheckedBuffer extends Memory {
       : digests.memory.firstSnapshot;
   }
 
-  /** The snapshot whose digest was the last to change, up to this one. */
+  /** The reading whose digest was the last to change, up to this snapshot. */
   digestChangeAt(snapshot: SnapshotId): SnapshotId {
-    const memory = this.digests?.memory;
-    return memory ? Math.max(memory.history.lastChange(snapshot), this.knownFrom) : 0;
+    const history = this.digests?.memory.history;
+    if (!history) return 0;
+    let change = history.lastChange(snapshot);
+    while (history.readingOf(change) > snapshot) change = history.lastChange(change - 1);
+    return Math.max(history.readingOf(change), this.knownFrom);
   }
 }

@@ -32,7 +32,7 @@ function mayKnowAddress(checked: CheckedRun, launch: OpId, { address, sizeBytes,
 }
 
 /** The last launch of each kind strictly between the two ops. */
-export function launchesBetween(checked: CheckedRun, buffer: CheckedBuffer, afterOp: OpId, beforeOp: OpId): OpId[] {
+function launchesBetween(checked: CheckedRun, buffer: CheckedBuffer, afterOp: OpId, beforeOp: OpId): OpId[] {
   const { ops } = checked.run;
   const groups = checked.launchGroups(buffer.process);
   if (beforeOp - afterOp > groups.length) {

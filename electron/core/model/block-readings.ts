@@ -14,9 +14,11 @@ export function firstWrittenReading(history: RegionHistory, life: Life): Snapsho
   return run.flights.isIntact(after) ? after : 0;
 }
 
-/** The reading is of memory that has just been allocated. */
-export function showsLeftovers(history: RegionHistory, snapshot: SnapshotId): boolean {
+/** The change was read from memory that had just been allocated. */
+export function showsLeftovers(history: RegionHistory, change: SnapshotId): boolean {
   const { run, block } = history;
-  const life = block && run.allocations.lives.at(block.id, run.reader.snapshot(snapshot).op);
-  return block !== undefined && (!life || snapshot < (firstWrittenReading(history, life) || Infinity));
+  if (!block) return false;
+  const reading = history.readingOf(change);
+  const life = run.allocations.lives.at(block.id, run.reader.snapshot(reading).op);
+  return !life || reading < (firstWrittenReading(history, life) || Infinity);
 }
