@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { withCapture } from '../claims.ts';
 import { capturePath, type Figure, interleaved, judge, ROUNDS, recorded, report, requireNoGaps } from './measure.ts';
-import { RIVALS, trainingFigures } from './training.ts';
+import { RIVALS, trainingFigures, WIDEST_SPREAD } from './training.ts';
 
 const SIMULATIONS = {
   jacobi: 'A step of 2-D Jacobi on 16 MiB grids',
@@ -50,7 +50,7 @@ async function training(name: string, title: string): Promise<void> {
   for (const rival of RIVALS) {
     judge(`against ${rival}`, figures.Symscope.median / figures[rival].median, { target: 0.5 });
   }
-  judge('widest spread', Math.max(...Object.values(figures).map(({ spread }) => spread)), { target: 0.1 });
+  judge('widest spread', Math.max(...Object.values(figures).map(({ spread }) => spread)), { target: WIDEST_SPREAD });
 }
 
 async function oneDigest(): Promise<void> {

@@ -11,6 +11,7 @@ export interface Figure {
   most: number;
   /** The width of the median's 95% confidence interval, as a share of it. With few samples that is their range. */
   spread: number;
+  count: number;
 }
 
 export function figureOf(samples: number[]): Figure {
@@ -20,12 +21,12 @@ export function figureOf(samples: number[]): Figure {
   // How many samples lie below the true median is binomial, whatever their distribution.
   const outside = Math.max(0, Math.floor(middle - 0.98 * Math.sqrt(sorted.length)));
   const spread = ((sorted.at(-1 - outside) as number) - (sorted[outside] as number)) / median;
-  return { median, least: sorted[0] as number, most: sorted.at(-1) as number, spread };
+  return { median, least: sorted[0] as number, most: sorted.at(-1) as number, spread, count: sorted.length };
 }
 
-export function textOf({ median, least, most, spread }: Figure): string {
+export function textOf({ median, least, most, spread, count }: Figure): string {
   const digits = median < 1000 ? 2 : 0;
-  return `${median.toFixed(digits)} (${least.toFixed(digits)}–${most.toFixed(digits)}), spread ${(spread * 100).toFixed(1)}%`;
+  return `${median.toFixed(digits)} (${least.toFixed(digits)}–${most.toFixed(digits)}), spread ${(spread * 100).toFixed(1)}% in ${count} rounds`;
 }
 
 export function report(title: string, figures: Record<string, Figure>): void {

@@ -5,7 +5,10 @@ import { programsFolder } from '../kit.ts';
 import { Job } from '../live/job.ts';
 import { type Figure, figureOf, ROUNDS, recorded } from './measure.ts';
 
-const TURNS = 8 * ROUNDS;
+const LEAST_TURNS = 8 * ROUNDS;
+export const WIDEST_SPREAD = 0.1;
+/** How long further turns may go on, for that spread. */
+const TIME_LIMIT_MS = 70_000 * ROUNDS;
 /** Importing PyTorch, and compiling the adapter for it. */
 const START_LIMIT_MS = 120_000;
 
@@ -26,7 +29,9 @@ export async function trainingFigures(name: string, script: string): Promise<Rec
       job.send(way);
       await job.answer(START_LIMIT_MS);
     }
-    for (let turn = 0; turn < TURNS; turn++) {
+    const endMs = performance.now() + TIME_LIMIT_MS;
+    const isUnsettled = (): boolean => turns.some(([, , , samples]) => figureOf(samples).spread > WIDEST_SPREAD);
+    for (let turn = 0; turn < LEAST_TURNS || (isUnsettled() && performance.now() < endMs); turn++) {
       for (const [, job, way, samples] of turns) samples.push(Number(await job.ask(way)));
     }
     await Promise.all([bare.finish(), watched.finish()]);
