@@ -99,14 +99,15 @@ export class RegionHistory {
 
   /**
    * A change belongs to the next snapshot that completes, which may be another stream's and leave the region out. This is
-   * the first from there on that covers it.
+   * the first that covers it, of those that were under way.
    */
   readingOf(change: SnapshotId): SnapshotId {
     const { flights, reader } = this.run;
     if (change === 0 || this.roles.covers(reader.snapshot(change).op)) return change;
     const readings = [...flights.between(change - 1, change)]
       .filter((op) => this.roles.covers(op))
-      .map((op) => (flights.before(op) > change ? flights.before(op) : flights.after(op)));
+      .map((op) => (flights.before(op) > change ? flights.before(op) : flights.after(op)))
+      .filter((reading) => flights.startOf(reading) < change);
     return readings.length > 0 ? Math.min(...readings) : change;
   }
 

@@ -45,6 +45,8 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
   const mayHoldAny = buffer.allocation?.isPoisoned || (buffer.scalar && isFloatKind(buffer.scalar));
   if (!digests || firstSnapshot === 0 || !mayHoldAny) return [];
   const { id, history } = digests.memory;
+  const readingOf = (snapshot: SnapshotId): SnapshotId =>
+    snapshot === firstSnapshot ? snapshot : history.readingOf(snapshot);
   const spans: BadSpan[] = [];
   const open: Partial<Record<Badness, { span: BadSpan; count: number }>> = {};
   const note = (snapshot: SnapshotId, counts: StoredCounts): void => {
@@ -56,7 +58,7 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
           span: {
             buffer,
             kind,
-            first: history.readingOf(snapshot),
+            first: readingOf(snapshot),
             end: Infinity,
             firstCount: count,
             hasShrunk: false,
@@ -69,7 +71,7 @@ export function badSpansOf(buffer: CheckedBuffer): BadSpan[] {
       known.span.hasShrunk ||= count < known.count;
       known.count = count;
       if (count > 0) continue;
-      known.span.end = history.readingOf(snapshot);
+      known.span.end = readingOf(snapshot);
       open[kind] = undefined;
     }
   };

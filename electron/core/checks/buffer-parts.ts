@@ -3,6 +3,7 @@ import { endOf } from '../base/byte-range.ts';
 import type { OpId } from '../base/ids.ts';
 import { capitalised } from '../base/words.ts';
 import { TILE_BYTES } from '../capture/digest.ts';
+import { wordsOf } from '../model/contents.ts';
 import { lastTransferBefore } from '../model/transfers.ts';
 import { allocationEvidence, atBuffer, transferText } from './buffer-evidence.ts';
 import type { CheckedBuffer, Use } from './checked-buffer.ts';
@@ -37,10 +38,14 @@ function changeBy({ run }: CheckedRun, buffer: CheckedBuffer, use: Use): Change 
   return extent ? { use, launch, runs: undefined, endByte: extent.endByte } : undefined;
 }
 
+/** Half of a pointer may equal one of them by chance. */
 function hasArgument({ run }: CheckedRun, launch: OpId, ...values: number[]): boolean {
-  const { payload } = run.reader.op(launch);
-  const words = new Uint32Array(payload.slice(0, payload.length - (payload.length % 4)).buffer);
-  return words.some((word) => values.includes(word));
+  const { payload, process } = run.reader.op(launch);
+  const isPointer = wordsOf(payload).map(
+    (word) => run.allocations.latestAt(process, Number(word), launch) !== undefined,
+  );
+  const halves = new Uint32Array(payload.slice(0, payload.length - (payload.length % 4)).buffer);
+  return halves.some((half, at) => values.includes(half) && !isPointer[at >> 1]);
 }
 
 function checkRows(

@@ -1,24 +1,18 @@
 // Pointers in symbols that lead nowhere good, and addresses that were uploaded in place of data.
 import type { PointerInfo, Severity } from '../../api/index.ts';
 import { endOf, overlaps } from '../base/byte-range.ts';
-import type { OpId, SnapshotId } from '../base/ids.ts';
+import type { OpId } from '../base/ids.ts';
 import { getOrInsert } from '../base/maps.ts';
 import { AllocDetail } from '../capture/op-details.ts';
 import { OpKind } from '../capture/ops.ts';
 import { holdsAddressIn } from '../model/contents.ts';
-import {
-  type AddressScan,
-  addressAt,
-  HIGHEST_MAPPING,
-  highHalvesOf,
-  LOWEST_MAPPING,
-  scanAddresses,
-} from '../model/held-addresses.ts';
+import { addressAt, HIGHEST_MAPPING, highHalvesOf, LOWEST_MAPPING } from '../model/held-addresses.ts';
 import type { Transfer } from '../model/transfers.ts';
 import { lastTransferBefore } from '../model/transfers.ts';
 import { leafAtOffset, leavesInRange } from '../types/index.ts';
 import type { CheckedRun } from './checked-run.ts';
 import { at, elementText, kernelName, launchText, nextRead, pathAt, transferEvidence } from './evidence.ts';
+import { firstUse, forEachHeld, type Held } from './held-pointers.ts';
 import { type Draft, declaration, type Report } from './report.ts';
 import type { Rule } from './rules.ts';
 import { distinctCalls, isContinued } from './sizes.ts';
@@ -26,14 +20,6 @@ import type { Variable } from './variable.ts';
 
 /** Addresses outside the GPU's memory take long to look up, so only this many of one symbol are. */
 const MAX_DESCRIBED = 4096;
-
-/** A value that a pointer held, from the op after which it was seen until the one after which it was gone. */
-interface Held {
-  offsetBytes: number;
-  address: number;
-  fromOp: OpId;
-  untilOp: OpId;
-}
 
 function hex(address: number): string {
   return `0x${address.toString(16)}`;
@@ -51,42 +37,6 @@ function knownHighHalves({ run }: CheckedRun): Set<number> {
     ...run.reader.entities('hostMap').flatMap(({ ranges }) => ranges.map(([start, end]) => span(start, end))),
   ];
   return highHalvesOf(mapped.filter(({ address }) => address >= LOWEST_MAPPING));
-}
-
-function forEachHeld(
-  checked: CheckedRun,
-  variable: Variable,
-  words: AddressScan['words'],
-  visit: (held: Held) => void,
-): void {
-  const { flights, ops } = checked.run;
-  const { region, firstSnapshot, type } = variable;
-  const fromOpOf = (snapshot: SnapshotId): number => {
-    const op = checked.opOfSnapshot(snapshot);
-    return Math.max(flights.after(op) === snapshot ? op : op - 1, ops.firstOp - 1);
-  };
-  const current = new Map<number, Held>();
-  // A null pointer matters only where it is the whole symbol.
-  if (type?.kind === 'pointer') {
-    const fromOp = checked.isKnownUpTo(variable, checked.opOfSnapshot(firstSnapshot)) ? 0 : fromOpOf(firstSnapshot);
-    current.set(0, { offsetBytes: 0, address: 0, fromOp, untilOp: Infinity });
-  }
-  scanAddresses(checked.run, {
-    region,
-    firstSnapshot,
-    words,
-    visit(offsetBytes, address, snapshot) {
-      const held = current.get(offsetBytes);
-      if (address === (held?.address ?? 0)) return;
-      const fromOp = fromOpOf(snapshot);
-      if (held && held.fromOp !== 0 && snapshot !== firstSnapshot) visit({ ...held, untilOp: fromOp + 1 });
-      current.set(offsetBytes, { offsetBytes, address, fromOp, untilOp: Infinity });
-    },
-    onPieceDone() {
-      for (const held of [...current.values()].sort((a, b) => a.offsetBytes - b.offsetBytes)) visit(held);
-      current.clear();
-    },
-  });
 }
 
 class PointerCheck {
@@ -118,7 +68,7 @@ class PointerCheck {
     if (!described) return;
     const { kind, text } = described;
     const standIn = checked.standIns.at(address, launch);
-    if (standIn || kind === 'host') this.#reportHost(held, launch, text, standIn?.symbol.name);
+    if (standIn || kind === 'host') this.#reportHost(held, text, standIn?.symbol.name);
     else if (kind === 'freed' && allocation && freedOp) this.#reportFreed(held, freedOp, allocation.address);
     else if (kind === 'null' || kind === 'unknown') this.#reportInvalid(held);
   }
@@ -178,7 +128,7 @@ class PointerCheck {
 
   #reportFreed(held: Held, freedOp: OpId, start: number): void {
     const [checked, variable] = [this.#checked, this.#variable];
-    const launch = checked.firstIn(variable.namingLaunches, Math.max(freedOp, held.fromOp), held.untilOp);
+    const launch = firstUse(checked, variable, held, Math.max(freedOp, held.fromOp));
     if (!launch || (!variable.type && held.address !== start)) return;
     if (this.#wasRenewed(held, freedOp, launch)) return;
     // The end of one buffer can be the start of its neighbour.
@@ -214,11 +164,13 @@ class PointerCheck {
     return reusedOp > freedOp && (!this.#writeOf(held) || transfers.writes.some(rewrites));
   }
 
-  #reportHost(held: Held, launch: OpId, where: string, standInName: string | undefined): void {
+  #reportHost(held: Held, where: string, standInName: string | undefined): void {
     const [checked, variable] = [this.#checked, this.#variable];
     const faults = this.#faults(held);
     // Stale addresses lie in padding, which only a type tells from a field.
     if (!faults && !variable.type && variable.sizeBytes > 8) return;
+    const launch = firstUse(checked, variable, held, held.fromOp);
+    if (!launch) return;
     const isReachable = checked.run.reader.entity('context', variable.region.context)?.pageableAccess;
     const severity: Severity = faults ? 'error' : isReachable ? 'warning' : 'note';
     const outcome = isReachable

@@ -46,6 +46,10 @@ export function suspectsOf(checked: CheckedRun, variable: Variable, snapshot: Sn
     if (last > lastSeen) suspects.add(checked.firstIn([group], lastSeen)).add(last);
     else if (!checked.run.order.areOrdered(last, lastSeen)) suspects.add(last);
   }
+  // One without snapshots that was queued later, on another stream, may have run first.
+  for (const op of history.firstOfEach(history.roles.unseenWriters, seenBy)) {
+    if (ops.groupOf(op).kind === OpKind.Launch && !checked.run.order.areOrdered(seenBy, op)) suspects.add(op);
+  }
   return [...suspects].sort((a, b) => a - b);
 }
 

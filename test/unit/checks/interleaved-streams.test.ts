@@ -40,7 +40,9 @@ test('the only finding, and Find, name the launch that made the NaN', { timeout:
     const { findings } = await document.findings();
     const blame = spoiled && `buffer${spoiled.owner + 1}[0] first becomes NaN in launch ${spoiled.launch} (step)`;
     expect(findings).toMatchObject(blame ? [{ severity: 'warning', message: expect.stringContaining(blame) }] : []);
-    expect((await document.findFirst({ condition: 'nan' })).match?.launch).toBe(spoiled?.launch);
+    const { match } = await document.findFirst({ condition: 'nan' });
+    // An earlier launch that was still running may rightly be the first after which it holds.
+    if (match?.certainty !== 'overlapped') expect(match?.launch).toBe(spoiled?.launch);
   }),
 );
 
@@ -68,3 +70,21 @@ test('a history names the op that made each change, or doubts it', { timeout: TI
     }
   }),
 );
+
+test('two runs that differ only in how their streams interleave have no difference', {
+  timeout: TIME_LIMIT_MS,
+}, async () => {
+  const folders = [scratchFolder(), scratchFolder()];
+  const verdicts = new Set<string>();
+  const property = fc.asyncProperty(programs, dice, dice, fc.nat(20), async (program, first, second, spoiler) => {
+    const open = (rolls: number[], folder?: string) =>
+      openDocument(interleave(program, rolls, spoiler, 'nan').sketch.record({}, folder));
+    const [a, b] = [await open(first, folders[0]), await open(second, folders[1])];
+    const { verdict, firstDifference } = await a.compareWith(b);
+    await Promise.all([a.close(), b.close()]);
+    verdicts.add(verdict);
+    expect(verdict, JSON.stringify(firstDifference)).not.toBe('different');
+  });
+  await fc.assert(property, OPTIONS);
+  expect(verdicts).toContain('same');
+});

@@ -7,7 +7,7 @@ import { OpFlag, OpKind } from '../../../electron/core/capture/ops.ts';
 import { borrowModule } from '../../support/borrow-module.ts';
 import { recordedCapture } from '../../support/recorded-runs.ts';
 import { scratchFolder } from '../../support/scratch.ts';
-import { f32, i32, Sketch, u64, words64 } from '../../support/sketch.ts';
+import { f32, hex, i32, Sketch, u64, type Write, words64 } from '../../support/sketch.ts';
 import { check } from './checking.ts';
 
 async function start(recording: string, withTypes = true, sketch = new Sketch()) {
@@ -180,3 +180,88 @@ test('a capture that is damaged anywhere, or has lost its front, gives no false 
   expect(findings).toEqual([]);
   expect(limits.join()).toContain('missing');
 });
+
+test.for([
+  ['new', []],
+  ['old', ['warning freed-pointer']],
+] as const)(
+  'another stream’s later launch is the first to see an upload of the %s pointer',
+  async ([kept, expected]) => {
+    const { sketch, symbol, kernel, found } = await start('host-pointer-in-struct');
+    const [stream, other] = [sketch.stream(), sketch.stream()];
+    const [playlist, play] = [symbol('playlist'), kernel('play_time')];
+    const addresses = { old: 0x7e00_0000_0000, new: 0x7e00_0000_1000 };
+    const [old] = Object.values(addresses).map((address) => {
+      const fields = {
+        stream,
+        subject: sketch.newId(),
+        detail: [...words64(address), ...words64(512), AllocKind.Pooled],
+      };
+      sketch.op(OpKind.Alloc, fields);
+      return fields;
+    });
+    sketch.upload(playlist, u64(addresses.old, 3), { stream });
+    sketch.launch(play, { stream });
+
+    const both = { set: play.set, flags: OpFlag.SnapshotBefore | OpFlag.SnapshotAfter };
+    const upload = sketch.upload(playlist, u64(0, 0), { stream, flags: 0, snapshots: 'before' });
+    sketch.op(OpKind.Free, old);
+    const user = sketch.op(OpKind.Launch, { ...both, stream, subject: play.id });
+    const bystander = sketch.op(OpKind.Launch, { ...both, stream: other, subject: sketch.kernel('idle').id });
+    sketch.snapshot(bystander, 'before');
+    sketch.write(playlist, u64(addresses[kept], 4));
+    for (const op of [bystander, upload]) sketch.snapshot(op, 'after');
+    for (const side of ['before', 'after'] as const) sketch.snapshot(user, side);
+    expect(await found()).toEqual(expected);
+  },
+);
+
+test.for([
+  ['another', []],
+  ['the same', ['warning stray-write']],
+] as const)(
+  'a later launch without snapshots, on %s stream, names a symbol that changes',
+  async ([which, expected]) => {
+    const sketch = new Sketch();
+    const { symbol, kernel } = (
+      await borrowModule(recordedCapture('scene-index_out_of_bounds-fixed', scratchFolder()))
+    )(sketch);
+    const [stream, other] = [sketch.stream(), sketch.stream()];
+    const bin = sketch.launch(kernel('bin'), { stream, snapshots: 'before' });
+    sketch.launch(kernel('readChecksum'), { stream: which === 'another' ? other : stream, snapshots: 'none' });
+    sketch.write(symbol('checksum'), i32(78));
+    sketch.snapshot(bin, 'after');
+    const { findings } = await check(sketch.record());
+    expect(findings.filter((it) => it.severity !== 'note').map(({ severity, rule }) => `${severity} ${rule}`)).toEqual(
+      expected,
+    );
+  },
+);
+
+test.for([
+  [100, ['overrun']],
+  [128, []],
+] as const)(
+  'rows of %i floats in a pitched buffer whose address ends in its pitch',
+  async ([rowElements, expected]) => {
+    const sketch = new Sketch();
+    const [address, pitchBytes, widthBytes, rows] = [0x7e00_0000_0200, 512, 400, 20];
+    const allocation = sketch.newId();
+    const detail = [...words64(address), ...words64(pitchBytes * rows), AllocKind.Pitched, pitchBytes, widthBytes];
+    sketch.op(OpKind.Alloc, { subject: allocation, detail });
+    const pixels = sketch.region(pitchBytes * rows, { address: hex(address), allocation });
+    const kernel = sketch.kernel('shade', undefined, {
+      parameters: [
+        [0, 8],
+        [8, 8],
+      ],
+    });
+    const writes: Write[] = Array.from({ length: rows }, (_, row) => [
+      pixels,
+      new Uint8Array(widthBytes).fill(1),
+      row * rowElements * 4,
+    ]);
+    sketch.launch(kernel, { set: sketch.set(pixels), payload: u64(address, rowElements), writes });
+    expect((await check(sketch.record())).findings.map(({ rule }) => rule)).toEqual(expected);
+  },
+);
