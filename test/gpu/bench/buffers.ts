@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { withCapture } from '../claims.ts';
 import { capturePath, type Figure, interleaved, judge, ROUNDS, recorded, report, requireNoGaps } from './measure.ts';
-import { RIVALS, trainingFigures, WIDEST_SPREAD } from './training.ts';
+import { measureTraining, RIVALS, WIDEST_SPREAD } from './training.ts';
 
 const SIMULATIONS = {
   jacobi: 'A step of 2-D Jacobi on 16 MiB grids',
@@ -26,13 +26,18 @@ function kernelTimeNs(name: string): Promise<number> {
 }
 
 /** Gives the ratio. */
-async function judgeCost(name: string, title: string, figures: Record<'bare' | 'Symscope', Figure>): Promise<number> {
+async function judgeCost(
+  name: string,
+  title: string,
+  figures: Record<'bare' | 'Symscope', Figure>,
+  captureBytes = statSync(capturePath(name)).size,
+): Promise<number> {
   await requireNoGaps(name);
   report(title, figures);
   const ratio = figures.Symscope.median / figures.bare.median;
   ratios.push(ratio);
   judge('against bare', ratio, { target: 3.5 });
-  judge('capture against 100 MiB', statSync(capturePath(name)).size / MAX_CAPTURE_BYTES, { target: 1 });
+  judge('capture against 100 MiB', captureBytes / MAX_CAPTURE_BYTES, { target: 1 });
   return ratio;
 }
 
@@ -45,8 +50,8 @@ async function simulation(name: string, title: string): Promise<void> {
 }
 
 async function training(name: string, title: string): Promise<void> {
-  const figures = await trainingFigures(name, `${name}.py`);
-  judge('against bare, as a PyTorch step', await judgeCost(name, title, figures), { target: 1.8 });
+  const { figures, captureBytes } = await measureTraining(name, `${name}.py`);
+  judge('against bare, as a PyTorch step', await judgeCost(name, title, figures, captureBytes), { target: 1.8 });
   for (const rival of RIVALS) {
     judge(`against ${rival}`, figures.Symscope.median / figures[rival].median, { target: 0.5 });
   }
