@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allLaunches, withCapture } from '../claims.ts';
 import { recordingsFolder, run } from '../kit.ts';
+import { assertBitForBit, recordedLarge, replay } from '../replays.ts';
 import { BUFFER_WORKLOADS, judgeTogether } from './buffers.ts';
 import { detachedFigures, standbyFigures } from './live.ts';
 import { capturePath, figureOf, interleaved, judge, ROUNDS, recorded, report, requireNoGaps } from './measure.ts';
@@ -96,6 +97,20 @@ async function detached(): Promise<void> {
   judge('against bare', figures['after a detach'].median / figures.bare.median, { limit: 1.02 });
 }
 
+async function replayTime(): Promise<void> {
+  const capture = await recordedLarge();
+  const samples: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const startMs = performance.now();
+    const result = await replay('large', capture, 2);
+    samples.push((performance.now() - startMs) * 1000);
+    assertBitForBit(result);
+  }
+  const figure = figureOf(samples);
+  report('Replaying a launch with 256 MiB of buffers', { 'the whole command': figure });
+  judge('against 3 s', figure.median / 3e6, { target: 1 });
+}
+
 const WORKLOADS: Record<string, () => Promise<void>> = {
   '20us': () => writing(20, { target: 1.1, limit: 1.25 }),
   '100us': () => writing(100, { target: 1.025, limit: 1.06 }),
@@ -105,6 +120,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   huge,
   ...BUFFER_WORKLOADS,
   recorder: recorderThroughput,
+  replay: replayTime,
   standby,
   detached,
   tools: otherTools,

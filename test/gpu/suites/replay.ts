@@ -3,21 +3,13 @@ import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, type TestContext, test } from 'node:test';
-import { findProgram } from '../../../electron/core/platform/programs.ts';
 import { allLaunches, withCapture } from '../claims.ts';
 import { json, once, programsFolder, recordingsFolder, run, symscope } from '../kit.ts';
-import { assertBitForBit, recorded, replay, replayRun } from '../replays.ts';
+import { assertBitForBit, recorded, replay, replayRun, withProgram } from '../replays.ts';
 
 const scene = (name: string, ...args: string[]) => recorded([name, ...args].join('-'), ['./replayed', name, ...args]);
 const kinds = () => recorded('kinds', ['./replayed', 'kinds'], ['--buffers']);
 const pyTorch = (name: string, ...flags: string[]) => recorded(name, ['python3', 'replayed_torch.py'], flags);
-
-function withProgram(program: string, title: string, body: (t: TestContext) => Promise<void>): void {
-  test(title, async (t) => {
-    if (!(await once(`has-${program}`, async () => findProgram(program) !== undefined))) return t.skip(`no ${program}`);
-    await body(t);
-  });
-}
 
 function withTriton(title: string, body: (t: TestContext) => Promise<void>): void {
   test(title, async (t) => {
@@ -146,13 +138,6 @@ describe('replay', { concurrency: 10 }, () => {
     const past = await replay('memcheck-past', capture, 1, '--set', 'count=1001', '--under', 'compute-sanitizer');
     assert.match(past.stderr, /Invalid __global__ read of size 4/);
     assert.equal(past.status, 1);
-  });
-
-  withProgram('ncu', 'ncu measures just that launch', async () => {
-    const options = ['--under', 'ncu', '--', '--clock-control', 'none', '--metrics', 'smsp__inst_executed.sum'];
-    const result = await replay('ncu', await scene('stencil'), 1, ...options);
-    assertBitForBit(result);
-    assert.equal(result.stderr.match(/smsp__inst_executed\.sum +inst +[\d,]+/g)?.length, 1, result.stderr);
   });
 
   for (const [name, capture, launch] of [
