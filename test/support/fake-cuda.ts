@@ -14,6 +14,8 @@ export const FAKE_DIGESTS = join(folder, 'digests');
 /** test/gpu/programs/workstation.cu, with and without its managed symbol. */
 export const FAKE_WORKSTATION = join(folder, 'workstation');
 export const FAKE_UNMANAGED = join(folder, 'unmanaged');
+/** test/gpu/programs/refitted.cu, linked to the fake. */
+export const FAKE_REFITTED = join(folder, 'refitted');
 /** The scenes on buffers of test/gpu/scenes. */
 export const FAKE_SCENES = join(folder, 'scenes');
 export const FAKE_LIBRARIES = join(folder, 'lib');

@@ -28,6 +28,7 @@ void CuptiFit::beforeWork() {
   // An unreported copy may lie between any two launches, so each needs a before snapshot of its own.
   if (mayMissCalls_) {
     const auto lock = recording_.lock();
+    tables_.graphs.noteUnseenCalls();
     for (Context* context : tables_.contexts.live()) {
       context->coverage.breakChain();
     }

@@ -1,4 +1,5 @@
 #include "agent/calls/topics.h"
+#include "agent/gpu/graph_copies.h"
 #include "agent/gpu/transfer_shapes.h"
 
 namespace symscope::agent {
@@ -49,10 +50,19 @@ void onFirstVersionUpdate(GraphCalls& on, Call& call) {
 void replaceChild(GraphCalls& on, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child) {
   if (const GraphPtr graph = on.find(executable); graph && graph->shape.childGraphs.contains(node)) {
     call.onExit = on.instrumenter.update(graph, child, graph->shape.childGraphs.at(node), {});
+  } else if (graph) {
+    replaceCopy(on.recording, *graph);
   }
 }
 
-// Applies a change that the driver has accepted to the agent's copy of the node.
+// For a change that the agent could not repeat in its copy of the graph.
+void onSetUnlistedNode(GraphCalls& on, Call& call) {
+  if (const GraphPtr graph = on.find(call.parameters<CUgraphExec>())) {
+    replaceCopy(on.recording, *graph);
+  }
+}
+
+// Applies a change that the driver has accepted to what the agent knows of the node.
 template <typename Parameters, typename Change>
 void changeNode(GraphCalls& on, Call& call, Change change) {
   const auto given = call.parameters<Parameters>();
@@ -62,8 +72,14 @@ void changeNode(GraphCalls& on, Call& call, Change change) {
   }
   call.onSuccess = [&on, graph, given, change] {
     const auto node = std::ranges::find(graph->nodes, given.hNode, &GraphNode::handle);
+    // An update leaves nodes enabled or disabled as they are.
+    constexpr bool kSetsParameters = !std::is_same_v<Parameters, cuGraphNodeSetEnabled_params>;
+    if (kSetsParameters && (node == graph->nodes.end() || !node->kernel)) {
+      replaceCopy(on.recording, *graph);
+    }
     if (node != graph->nodes.end()) {
       GraphNode changed = *node;
+      changed.isChanged |= kSetsParameters;
       change(given, *graph->context, changed);
       on.reader.followBuffers(*graph->context, changed);
       const auto lock = on.recording.lock();
@@ -137,6 +153,7 @@ void onLaunch(GraphCalls& on, Call& call) {
     return;
   }
   call.turn = on.work.takeTurn();
+  on.refitter.beforeLaunch(*graph, given.hGraph, *call.stream);
   OpenReplay open = on.replays.begin(graph, *call.stream, call.data->correlationId);
   call.op = open.op;
   call.leavesSnapshots = true;
@@ -154,6 +171,7 @@ void onDestroy(GraphCalls& on, Call& call) {
   // Replays may still be queued, so the graph's 8 bytes of GPU state stay until the context ends.
   if (const GraphPtr graph = on.find(handle)) {
     on.retirement.releaseLater(*graph->context, graph->digestSums);
+    replaceCopy(on.recording, *graph);
   }
   const auto lock = on.recording.lock();
   on.graphs.remove(handle);
@@ -178,6 +196,10 @@ Handlers<GraphCalls> GraphCalls::handlers() {
           SYMSCOPE_ON(onSetNode, cuGraphExecEventRecordNodeSetEvent),
           SYMSCOPE_ON(onSetNode, cuGraphExecEventWaitNodeSetEvent),
           SYMSCOPE_ON(onSetNode, cuGraphNodeSetEnabled),
+          {"cuGraphExecHostNodeSetParams", onSetUnlistedNode},
+          {"cuGraphExecBatchMemOpNodeSetParams", onSetUnlistedNode},
+          {"cuGraphExecExternalSemaphoresSignalNodeSetParams", onSetUnlistedNode},
+          {"cuGraphExecExternalSemaphoresWaitNodeSetParams", onSetUnlistedNode},
           {"cuGraphUpload", onUpload}};
 }
 

@@ -8,6 +8,7 @@
 #include "agent/gpu/endings.h"
 #include "agent/gpu/host_functions.h"
 #include "agent/graph/instrumenter.h"
+#include "agent/graph/refitter.h"
 #include "agent/graph/replay.h"
 
 namespace symscope::agent {
@@ -155,6 +156,7 @@ struct GraphCalls {
   StreamLookup& streams;
   GraphReader& reader;
   Instrumenter& instrumenter;
+  Refitter& refitter;
   Replays& replays;
   WorkQueue& work;
   Shadows& shadows;

@@ -5,6 +5,7 @@ namespace {
 
 // The caller holds the lock.
 void assumeAnyWork(Tables& tables) {
+  tables.graphs.noteUnseenCalls();
   for (Context* context : tables.contexts.live()) {
     context->coverage.noteUnknownWork();
     for (const Stream& stream : tables.streams.in(*context)) {

@@ -75,6 +75,8 @@ namespace symscope::agent {
   X(pointerGetAttributes, cuPointerGetAttributes)                                                                      \
   X(array3DGetDescriptor, cuArray3DGetDescriptor_v2)                                                                   \
   X(graphClone, cuGraphClone)                                                                                          \
+  X(graphExecUpdate, cuGraphExecUpdate_v2)                                                                             \
+  X(graphKernelNodeSetParams, cuGraphKernelNodeSetParams_v2)                                                           \
   X(graphDestroy, cuGraphDestroy)                                                                                      \
   X(graphGetNodes, cuGraphGetNodes)                                                                                    \
   X(graphAddKernelNode, cuGraphAddKernelNode_v2)                                                                       \

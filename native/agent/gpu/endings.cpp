@@ -1,6 +1,7 @@
 #include "agent/gpu/endings.h"
 
 #include "agent/gpu/activity.h"
+#include "agent/gpu/graph_copies.h"
 #include "agent/snapshot/snapshotter.h"
 
 namespace symscope::agent {
@@ -99,6 +100,7 @@ OpenEnding Endings::beginEnding(Context* context, bool isCertain) {
   OpenEnding ending{context, context->endLock.try_lock_for(kFinalLimit)};
   const Progress progress = takeFinalCheckpoint(*context);
   activity::flush(false);
+  dropCopies(recording_, tables_.graphs, *context);
   ending.isReleased = isCertain && (progress == Progress::Done || progress == Progress::Faulted);
   if (ending.isReleased) {
     release(*context);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/gpu/graph_copies.h"
 #include "agent/graph/node_ids.h"
 #include "agent/graph/node_sets.h"
 #include "agent/graph/snapshot_nodes.h"
@@ -13,6 +14,7 @@ struct Instrumenter::GraphInCall {
   GraphLayout layout;
   SnapshotNodes added;
   std::optional<NodeIdWatch> watch;
+  GraphCopy copy;
 };
 
 JsonWriter describeGraph(const Graph& graph, std::string_view refusal) {
@@ -57,9 +59,7 @@ std::string Instrumenter::instrument(Graph& graph, GraphInCall& given, bool isLa
       throw std::runtime_error("The graph signals the host, which on this GPU must then find no kernel running");
     }
     // A graph that cannot be cloned does not let nodes be removed either.
-    CUgraph clone = nullptr;
-    require(driver.graphClone(&clone, given.layout.handle), "Cloning the graph");
-    driver.graphDestroy(clone);
+    GraphCopy copy = copyOfGraph(given.layout.handle);
     graph.state = context.snapshotter->heap().allocateWords();
     require(graph.state != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY, "Allocating GPU memory");
     if (graph.set->hasDigests) {
@@ -68,6 +68,7 @@ std::string Instrumenter::instrument(Graph& graph, GraphInCall& given, bool isLa
       require(graph.digestSums != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY, "Allocating GPU memory");
     }
     given.added.add(graph, given.layout, 0, true);
+    given.copy = std::move(copy);
     return {};
   } catch (const std::runtime_error& error) {
     given.added.remove();
@@ -95,6 +96,7 @@ Instrumenter::Ending Instrumenter::instantiate(Context& context, CUgraph handle,
       return;
     }
     graph->nodes = std::move(given->layout.nodes);
+    graph->copy = given->copy.release();
     graph->nodeIndexes = std::make_shared<const NodeIndexes>(given->watch->indexes());
     JsonWriter entity = describeGraph(*graph, refusal);
     if (graph->shape.branching) {
@@ -138,6 +140,7 @@ Instrumenter::Ending Instrumenter::update(const GraphPtr& graph, CUgraph handle,
   }
   try {
     if (graph->set) {
+      given->copy = !child && recording_.isOn() ? copyOfGraph(handle) : nullptr;
       given->added.add(next, given->layout, range.first, !child);
     }
   } catch (const DriverError&) {
@@ -150,6 +153,7 @@ Instrumenter::Ending Instrumenter::update(const GraphPtr& graph, CUgraph handle,
       }
       return;
     }
+    replaceCopy(recording_, *graph, std::move(given->copy));
     const auto lock = recording_.lock();
     for (std::uint32_t index = 0; index < range.count; ++index) {
       // The program goes on naming nodes by their handles in the instantiated graph.

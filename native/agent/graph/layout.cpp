@@ -200,9 +200,14 @@ GraphReader::Indexes GraphReader::readInto(Context& context, CUgraph graph, cons
   return atEnd;
 }
 
-GraphLayout GraphReader::read(Context& context, CUgraph handle) {
+GraphLayout GraphReader::readWithoutBuffers(Context& context, CUgraph handle) {
   GraphLayout layout{.handle = handle};
   readInto(context, handle, {}, layout);
+  return layout;
+}
+
+GraphLayout GraphReader::read(Context& context, CUgraph handle) {
+  GraphLayout layout = readWithoutBuffers(context, handle);
   std::ranges::for_each(layout.nodes, [&](GraphNode& node) { followBuffers(context, node); });
   return layout;
 }

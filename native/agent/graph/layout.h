@@ -33,6 +33,7 @@ public:
       : recording_(recording), kernels_(kernels), buffers_(buffers), origins_(origins) {}
 
   GraphLayout read(Context& context, CUgraph handle);
+  GraphLayout readWithoutBuffers(Context& context, CUgraph handle);
 
   // Takes any version of the driver's parameters. They leave the node's attributes as they were.
   template <typename Parameters>

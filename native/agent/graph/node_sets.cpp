@@ -72,10 +72,20 @@ void chooseChains(GraphLayout& layout) {
   }
 }
 
+std::vector<SnapshotFit> fitsOfNodes(std::span<const GraphNode> nodes, bool isBranching, const SmLoad& otherStreams,
+                                     const Sms& sms) {
+  const SmLoad others = isBranching ? otherStreams.both(loadOfNodes(nodes, true, sms)) : otherStreams;
+  std::vector<SnapshotFit> fits;
+  for (const GraphNode& node : nodes) {
+    fits.push_back(node.kernel ? node.kernel->sizeOf(node.shape).fitInGraph(others, sms) : SnapshotFit::Ordinary);
+  }
+  return fits;
+}
+
 void chooseFits(GraphLayout& layout, const Sms& sms) {
-  const SmLoad branches = layout.shape.branching ? loadOfNodes(layout.nodes, true, sms) : SmLoad{};
-  for (GraphNode& node : layout.nodes) {
-    node.fit = node.kernel ? node.kernel->sizeOf(node.shape).fitInGraph(branches, sms) : SnapshotFit::Ordinary;
+  const std::vector<SnapshotFit> fits = fitsOfNodes(layout.nodes, layout.shape.branching, {}, sms);
+  for (std::size_t index = 0; index < fits.size(); ++index) {
+    layout.nodes[index].fit = fits[index];
   }
 }
 

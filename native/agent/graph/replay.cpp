@@ -226,6 +226,7 @@ OpenReplay Replays::begin(const GraphPtr& graph, const Stream& stream, std::uint
 
   lock = work_.lockForKernels(*stream.context);
   open.serial = stream.context->queued.open(stream, graph->shape.needsSm ? Needs::Sm : Needs::NoSm);
+  graph->lastReplay = {stream.id, open.serial};
   stream.context->queued.noteLoad(stream.id, loadOfNodes(graph->nodes, graph->shape.branching, context.sms));
   lock.unlock();
   if (takesSnapshots) {

@@ -67,7 +67,9 @@ void SnapshotNodes::add(const Graph& graph, const GraphLayout& layout, std::uint
   // The count comes last, so that no node of the program's has to wait for an SM on its account.
   if (countsReplays) {
     std::uint64_t state = graph.state;
-    addKernel(layout.handle, beforeCounter, {graph.context->snapshotter->endReplayKernel(), 1, 1, &state}, nullptr);
+    SnapshotFit fit{};
+    std::ranges::for_each(layout.nodes, [&](const GraphNode& node) { fit = std::max(fit, node.fit); });
+    addKernel(layout.handle, beforeCounter, {graph.context->snapshotter->endReplayKernel(fit), 1, 1, &state}, nullptr);
   }
 }
 

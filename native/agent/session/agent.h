@@ -90,6 +90,7 @@ private:
   LaunchOrigins origins_{recording_, tables_, buffers_, host_};
   GraphReader graphReader_{recording_, kernels_, buffers_, origins_};
   Instrumenter instrumenter_{recording_, tables_, graphReader_, buffers_};
+  Refitter refitter_{recording_, tables_.graphs, probe_, graphReader_};
   Replays replays_{recording_, tables_, timings_, probe_, work_, shadows_};
 
   Boundaries boundaries_{recording_, gate_, work_};
@@ -108,8 +109,8 @@ private:
                  {recording_, tables_.streams, streams_, probe_, earlierWork_, retirement_},
                  {recording_, tables_, contexts_, modules_, kernels_, shadows_, endings_, host_},
                  {recording_, tables_, contexts_, probe_, shadows_, endings_},
-                 {recording_, tables_.graphs, contexts_, streams_, graphReader_, instrumenter_, replays_, work_,
-                  shadows_, retirement_, boundaries_},
+                 {recording_, tables_.graphs, contexts_, streams_, graphReader_, instrumenter_, refitter_, replays_,
+                  work_, shadows_, retirement_, boundaries_},
                  {recording_, tables_, contexts_}};
 };
 

@@ -56,7 +56,7 @@ KernelModule KernelModule::load(const DeviceLimits& limits) {
 void KernelModule::askForLittleShared(CUdevice device) const {
   const int sharedBytes = deviceAttribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
   const int percent = kLittleSharedBytes * 100 / std::max(sharedBytes, kLittleSharedBytes);
-  for (CUfunction function : {leanRegions, leanDigests}) {
+  for (CUfunction function : {leanRegions, leanDigests, endReplay}) {
     driver.funcSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
   }
 }

@@ -44,7 +44,7 @@ public:
 
   RingMemory& ring() { return ring_; }
   DeviceHeap& heap() { return heap_; }
-  [[nodiscard]] CUfunction endReplayKernel() const { return kernels_.endReplay; }
+  [[nodiscard]] CUfunction endReplayKernel(SnapshotFit fit) const { return kernelsFor(fit).endReplay; }
 
   // No later snapshot will record a buffer's bytes.
   [[nodiscard]] bool haveBytesEnded() const { return *bytesHaveEnded_ != 0; }
@@ -58,7 +58,7 @@ public:
   // Of the parts that compare bytes, and of those that make digests.
   static std::pair<std::size_t, std::size_t> partCounts(const RegionSet& set);
 
-  // A graph's snapshot nodes cannot be changed, only told to do nothing.
+  // A graph's snapshot nodes cannot be removed, only told to do nothing.
   void disableGraph(std::uint64_t graphState) { heap_.writeWord(graphState + offsetof(GraphState, disabled), 1); }
   // Snapshots that are queued but have not read yet report a gap instead.
   void cancelQueued() { cancelEpochsBefore(++epoch_); }

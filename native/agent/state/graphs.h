@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/state/module.h"
+#include "agent/state/queued_work.h"
 #include "agent/state/timings.h"
 #include "agent/state/transfer.h"
 
@@ -21,6 +22,8 @@ struct GraphNode {
   // A kernel may change its arguments on the GPU.
   bool isDeviceUpdatable = false;
   bool isCooperative = false;
+  // The program has given this kernel node other parameters than Graph::copy has.
+  bool isChanged = false;
   SiteId site{};
   // Of a copy or memset, only the blocks that it had when it was captured.
   Reach reach;
@@ -65,6 +68,11 @@ struct GraphShape {
 SmLoad loadOfNodes(std::span<const GraphNode> nodes, bool mayRunAtOnce, const Sms& sms);
 
 struct Graph {
+  struct Replay {
+    StreamId stream{};
+    WorkSerial serial{};
+  };
+
   GraphId id{};
   Context* context = nullptr;
   std::vector<GraphNode> nodes; // in dependency order, child graphs included
@@ -78,6 +86,12 @@ struct Graph {
   std::uint64_t digestSums = 0;
   bool disabled = false;
   std::uint32_t replays = 0;
+  Replay lastReplay;
+  // The count of replays when other streams' kernels last may have held every SM.
+  std::optional<std::uint32_t> lastCrowdedReplay;
+  // Of the program's graph, without snapshot nodes. Null once it no longer tells what a replay does. The driver
+  // cannot be called wherever a Graph may end, so replaceCopy destroys it.
+  CUgraph copy = nullptr;
 
   [[nodiscard]] bool snapshotsRun() const { return set && !disabled; }
 };
@@ -95,7 +109,12 @@ public:
   // Those whose replays would read the region.
   [[nodiscard]] std::vector<GraphPtr> covering(const Region& region) const;
 
+  // The program makes calls that the agent cannot follow.
+  void noteUnseenCalls() { mayChangeUnseen_ = true; }
+  [[nodiscard]] bool mayChangeUnseen() const { return mayChangeUnseen_; }
+
 private:
+  bool mayChangeUnseen_ = false;
   std::unordered_map<CUgraphExec, GraphPtr> graphs_;
 };
 

@@ -80,6 +80,11 @@ void QueuedWork::noteAllDone(WorkSerial through) {
   }
 }
 
+bool QueuedWork::isDone(StreamId stream, WorkSerial serial) const {
+  const auto found = pending_.find(stream);
+  return found == pending_.end() || found->second.oldest > serial;
+}
+
 bool QueuedWork::isDoneThrough(WorkSerial serial) const {
   return std::ranges::none_of(pending_, [&](const auto& entry) { return entry.second.oldest <= serial; });
 }

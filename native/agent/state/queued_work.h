@@ -57,6 +57,7 @@ public:
   void noteDone(StreamId stream, WorkSerial through);
   void noteAllDone(WorkSerial through);
 
+  [[nodiscard]] bool isDone(StreamId stream, WorkSerial serial) const;
   [[nodiscard]] bool isDoneThrough(WorkSerial serial) const;
   // Whether a snapshot on this stream could start at once, with nothing to wait for and no kernel in its way.
   [[nodiscard]] bool isClearFor(const Stream& stream) const;

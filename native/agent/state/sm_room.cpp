@@ -89,9 +89,9 @@ SnapshotFit LaunchSize::fitBeside(const SmLoad& others, const Sms& sms) const {
 }
 
 // A kernel that leaves most of the GPU idle loses little by lean snapshots, if they need no larger split than it does.
-SnapshotFit LaunchSize::fitInGraph(const SmLoad& otherBranches, const Sms& sms) const {
+SnapshotFit LaunchSize::fitInGraph(const SmLoad& others, const Sms& sms) const {
   const bool isSmall = blocks < sms.count && Block(*this, sms).isSmallerThanSnapshots();
-  return isSmall && !needsLittleShared(*this, sms) ? SnapshotFit::Lean : fitBeside(otherBranches, sms);
+  return isSmall && !needsLittleShared(*this, sms) ? SnapshotFit::Lean : fitBeside(others, sms);
 }
 
 } // namespace symscope::agent

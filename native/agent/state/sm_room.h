@@ -53,8 +53,8 @@ struct LaunchSize {
   // None if it takes so much that nothing runs beside it.
   [[nodiscard]] SmLoad loadOn(const Sms& sms) const;
   [[nodiscard]] SnapshotFit fitBeside(const SmLoad& others, const Sms& sms) const;
-  // A graph's snapshots are chosen once, before anything is known of what will run beside the graph.
-  [[nodiscard]] SnapshotFit fitInGraph(const SmLoad& otherBranches, const Sms& sms) const;
+  // A graph's snapshots cannot always be changed when more comes to run beside it.
+  [[nodiscard]] SnapshotFit fitInGraph(const SmLoad& others, const Sms& sms) const;
 };
 
 } // namespace symscope::agent

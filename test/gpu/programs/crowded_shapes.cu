@@ -143,9 +143,9 @@ int main(int, char** arguments) {
     }
     for (const int threads : kSignalThreads) {
       report(threads, false);
-    }
-    if (!rig.is("branches")) {
-      report(1, true);
+      if (!rig.is("branches")) {
+        report(threads, true);
+      }
     }
   }
   truth::last("signals", rig.tag);

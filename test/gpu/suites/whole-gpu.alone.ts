@@ -1,7 +1,7 @@
 // These take all of the GPU's SMs, or measure its memory, so run.sh runs them after the other suites.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { checkRecorded } from '../claims.ts';
+import { allLaunches, checkRecorded, withCapture } from '../claims.ts';
 import { once, type Run, record, run } from '../kit.ts';
 import { prove, proveDigests } from '../proven.ts';
 
@@ -34,6 +34,14 @@ for (const scene of ['one', 'two', 'graph', 'branches', 'after-another']) {
       [],
     );
     await checkRecorded(recorded);
+  });
+}
+
+for (const scene of ['kernels', 'update', 'memset', 'host', 'user-object']) {
+  test(`a graph runs beside a resident kernel, and keeps what the program has set: ${scene}`, async (t) => {
+    const { capture } = await prove(t, `refitted-${scene}`, ['./refitted', scene]);
+    const untimed = (await withCapture(capture, allLaunches)).filter((launch) => !launch.durationNs);
+    assert.deepEqual(untimed, []);
   });
 }
 

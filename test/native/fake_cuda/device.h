@@ -63,6 +63,7 @@ struct CUstream_st {
 
 struct CUevent_st {
   bool coversContext = false;
+  CUstream stream = nullptr;
   std::uint64_t recordedNs = 0;
 };
 
@@ -76,8 +77,12 @@ struct Device {
   std::set<CUstream> streams;
   CUresult fault = CUDA_SUCCESS;
   bool isHung = false;
+  // The stream of refitted.cu's kernel that stays on every SM, until its flag is set.
+  CUstream occupier = nullptr;
+  const volatile int* occupierFlag = nullptr;
   std::uint64_t captures = 0;
 
+  [[nodiscard]] bool isOccupied() const { return occupierFlag != nullptr && *occupierFlag == 0; }
   CUdeviceptr allocate(std::size_t sizeBytes);
   CUresult free(CUdeviceptr address);
   [[nodiscard]] bool holds(CUdeviceptr address, std::size_t sizeBytes) const;

@@ -151,7 +151,10 @@ CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
   return give(id, reinterpret_cast<std::uintptr_t>(stream) % 1000);
 }
 CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return give(context, theContext()); }
-CUresult cuStreamQuery(CUstream stream) { return waitFor(stream); }
+CUresult cuStreamQuery(CUstream stream) {
+  return locked(
+      [&](Device& gpu) { return gpu.isOccupied() && stream == gpu.occupier ? CUDA_ERROR_NOT_READY : waitFor(stream); });
+}
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return FAKE_TRACED(cuStreamWaitEvent, (stream, event, flags), [] { return CUDA_SUCCESS; });
@@ -182,8 +185,10 @@ extern "C" CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
   return locked([](Device& gpu) { return gpu.spoilCaptures(); });
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return FAKE_TRACED(cuEventRecord, (event, stream),
-                     [&] { return give(&event->recordedNs, symscope::agent::monotonicNs()); });
+  return FAKE_TRACED(cuEventRecord, (event, stream), [&] {
+    event->stream = stream;
+    return give(&event->recordedNs, symscope::agent::monotonicNs());
+  });
 }
 // By name, because toolkits differ in which version the plain name stands for.
 CUresult elapsedTime(float* milliseconds, CUevent start, CUevent end) asm("cuEventElapsedTime");
@@ -194,5 +199,8 @@ CUresult cuEventSynchronize(CUevent event) {
   return FAKE_TRACED(cuEventSynchronize, (event), [] { return CUDA_SUCCESS; });
 }
 CUresult cuEventQuery(CUevent event) {
-  return locked([&](Device&) { return event->coversContext && !isIdle() ? CUDA_ERROR_NOT_READY : checkUnsafeCall(); });
+  return locked([&](Device& gpu) {
+    const bool isPending = (event->coversContext && !isIdle()) || (gpu.isOccupied() && event->stream == gpu.occupier);
+    return isPending ? CUDA_ERROR_NOT_READY : checkUnsafeCall();
+  });
 }

@@ -7,21 +7,28 @@
 
 struct CUgraphExec_st {
   std::vector<fake::Launch> launches;
+  // Of the graph that was instantiated, one for each launch.
+  std::vector<CUgraphNode> nodes;
 };
 
 namespace fake {
 namespace {
 
-std::vector<Launch> inOrder(CUgraph graph) {
-  std::vector<Launch> launches;
+CUgraphExec_st inOrder(CUgraph graph) {
+  CUgraphExec_st ordered;
   for (std::set<CUgraphNode> done; done.size() < graph->nodes.size();) {
     for (CUgraphNode_st& node : graph->nodes) {
       if (std::ranges::includes(done, node.predecessors) && done.insert(&node).second) {
-        launches.push_back(node.launch);
+        ordered.launches.push_back(node.launch);
+        ordered.nodes.push_back(&node);
       }
     }
   }
-  return launches;
+  return ordered;
+}
+
+Launch launchOf(const CUDA_KERNEL_NODE_PARAMS& given) {
+  return Launch::of(given.func, given.gridDimX, given.blockDimX, given.kernelParams);
 }
 
 } // namespace
@@ -65,7 +72,19 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   });
 }
 
-CUresult cuGraphClone(CUgraph* clone, CUgraph) { return give(clone, new CUgraph_st); }
+CUresult cuGraphClone(CUgraph* clone, CUgraph graph) {
+  *clone = new CUgraph_st;
+  std::map<CUgraphNode, CUgraphNode> clones;
+  for (CUgraphNode_st& node : graph->nodes) {
+    clones[&node] = &(*clone)->nodes.emplace_back(CUgraphNode_st{*clone, node.launch});
+  }
+  for (const auto& [node, cloned] : clones) {
+    for (CUgraphNode predecessor : node->predecessors) {
+      cloned->predecessors.insert(clones.at(predecessor));
+    }
+  }
+  return CUDA_SUCCESS;
+}
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
   return give(type, node->launch.hostFunction ? CU_GRAPH_NODE_TYPE_HOST : CU_GRAPH_NODE_TYPE_KERNEL);
@@ -114,11 +133,20 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* g
 
 CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
                               const CUDA_KERNEL_NODE_PARAMS* given) {
-  graph->nodes.push_back({graph,
-                          Launch::of(given->func, given->gridDimX, given->blockDimX, given->kernelParams),
-                          {},
-                          {after, after + count}});
+  graph->nodes.push_back({graph, launchOf(*given), {}, {after, after + count}});
   return give(node, &graph->nodes.back());
+}
+
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* given) {
+  return give(&node->launch, launchOf(*given));
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return FAKE_TRACED(cuGraphExecKernelNodeSetParams_v2, (executable, node, parameters), [&] {
+    const auto index = std::ranges::find(executable->nodes, node) - executable->nodes.begin();
+    return give(&executable->launches.at(index), launchOf(*parameters));
+  });
 }
 
 CUresult addEdges(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const void*, std::size_t count) {
@@ -139,12 +167,12 @@ CUresult cuGraphDestroyNode(CUgraphNode node) {
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
   return FAKE_TRACED(cuGraphInstantiateWithFlags, (executable, graph, flags),
-                     [&] { return give(executable, new CUgraphExec_st{inOrder(graph)}); });
+                     [&] { return give(executable, new CUgraphExec_st(inOrder(graph))); });
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* result) {
   return FAKE_TRACED(cuGraphExecUpdate_v2, (executable, graph, result), [&] {
-    return graph->nodes.size() == executable->launches.size() ? give(&executable->launches, inOrder(graph))
+    return graph->nodes.size() == executable->launches.size() ? give(&executable->launches, inOrder(graph).launches)
                                                               : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
   });
 }

@@ -1,5 +1,5 @@
 // What the FAKE GPU does for each kernel that it knows: the agent's, to the same wire format, and those of
-// digests.cu, live.cu, steady.cu, workstation.cu and `doctor`'s trial.
+// digests.cu, live.cu, refitted.cu, steady.cu, workstation.cu and `doctor`'s trial.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -182,6 +182,11 @@ bool execute(const Launch& launch) {
     global<float>(launch, "grid")[argument<int>(launch, 0)] = NAN;
   } else if (name == "awaitFlag") {
     keepRunningUntilSet(argument<const volatile int*>(launch, 0));
+  } else if (plainName(name) == "occupy") {
+    device().occupierFlag = argument<int*>(launch, 0);
+    std::fill_n(argument<int*>(launch, 0) + 2, launch.blocks, 1);
+  } else if (plainName(name) == "addToSlot") {
+    global<int>(launch, "totals")[argument<int>(launch, 0)] += argument<int>(launch, 1);
   } else if (name == "bump") {
     *argument<Count*>(launch, 1) = ++global<Count>(launch, "lanes")[argument<int>(launch, 0)];
   } else if (name == "_Z7advancej") {
@@ -214,6 +219,12 @@ bool couldOutlastWatchdog(const Launch& launch) {
   return header.waitNs + header.lockPatienceNs > kLimitNs;
 }
 
+// A real GPU would hang.
+bool findsNoRoom(const Launch& launch, CUstream stream) {
+  return device().isOccupied() && stream != device().occupier && launch.function->name.starts_with(kKernelPrefix) &&
+         launch.threads > kLeanWarps * 32;
+}
+
 } // namespace
 
 std::map<std::string, std::function<void(const Launch&)>>& hostKernels() {
@@ -227,7 +238,8 @@ CUresult run(const Launch& launch, CUstream stream) {
     launch.hostFunction();
     return CUDA_SUCCESS;
   }
-  if (couldOutlastWatchdog(launch)) {
+  device().occupier = plainName(launch.function->name) == "occupy" ? stream : device().occupier;
+  if (couldOutlastWatchdog(launch) || findsNoRoom(launch, stream)) {
     device().fault = CUDA_ERROR_LAUNCH_TIMEOUT;
     return CUDA_SUCCESS;
   }

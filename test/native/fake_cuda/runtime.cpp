@@ -281,3 +281,18 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
   return keep(cuGraphExecUpdate(executable, graph, reinterpret_cast<CUgraphExecUpdateResultInfo*>(result)));
 }
+
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* given) {
+  CUDA_KERNEL_NODE_PARAMS parameters{nullptr, given->gridDim.x, 1, 1, given->blockDim.x, 1, 1, 0, given->kernelParams};
+  cuModuleGetFunction(&parameters.func, theModule(), registry().kernels.at(given->func));
+  return keep(cuGraphExecKernelNodeSetParams(executable, node, &parameters));
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  return keep(fake::give(attributes, {}));
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return keep(cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(attribute), device));
+}

@@ -17,6 +17,7 @@ import { symscope } from '../../support/command-line.ts';
 import {
   FAKE_DIGESTS,
   FAKE_LIBRARIES,
+  FAKE_REFITTED,
   FAKE_TOOLKIT,
   FAKE_UNMANAGED,
   FAKE_WORKSTATION,
@@ -73,6 +74,12 @@ describe.skipIf(!hasFakeCuda)('drivers and GPUs', { timeout: 120_000 }, () => {
 
   test.each(['peer-access', ''])('a peer copy is timed from its start to its end: "%s"', async (machine) => {
     expect(await durationOfLastCopyNs(play(PLAIN, machine).capture)).toBe(2_000_000);
+  });
+});
+
+describe.skipIf(!hasFakeCuda)('where a kernel stays on every SM', { timeout: 120_000 }, () => {
+  test.each(['kernels', 'update'])('a graph finds room, and keeps what the program has set: %s', async (scene) => {
+    expect(await checkPlayed(play([FAKE_REFITTED, scene], ''))).toEqual([]);
   });
 });
 
