@@ -60,11 +60,16 @@ function refusalOf(pid: number, { kind, detail }: IdleAnswer, waitSeconds: numbe
   }
 }
 
+/** A process that is ending fails every step of an attach, each with a cause that would mislead. */
+export function requireAlive(pid: number, table: ProcessTable): void {
+  if (table.isEnding(pid)) throw new UserError(`Process ${pid} ended during the attach.`);
+}
+
 /** Returns if the attach may go on. Otherwise it throws UserError. */
 export async function askFirst(pid: number, options: AskOptions, table: ProcessTable): Promise<void> {
   const { gpuWaitSeconds = DEFAULT_GPU_WAIT_SECONDS, allowUnchecked, signal } = options;
   const answer = await askWhetherIdle({ pid, limitMs: gpuWaitSeconds * 1000, driver: table.driverFor(pid), signal });
-  if (table.hasEnded(pid)) throw new UserError(`Process ${pid} ended during the attach.`);
+  requireAlive(pid, table);
   // CUPTI does not wait when it is running already, and the agent then asks about the work from inside.
   if (answer.kind === 'unavailable' && (allowUnchecked || table.hasOurCupti(pid))) return;
   const refusal = refusalOf(pid, answer, gpuWaitSeconds);

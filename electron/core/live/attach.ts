@@ -5,7 +5,7 @@ import { UserError } from '../base/user-error.ts';
 import { loadAddon } from '../platform/addon.ts';
 import { type ProcessInfo, ProcessTable } from '../platform/processes.ts';
 import { type CaptureOptions, prepareCapture } from '../record/recording.ts';
-import { type AskOptions, askFirst, UNCHANGED } from './ask-first.ts';
+import { type AskOptions, askFirst, requireAlive, UNCHANGED } from './ask-first.ts';
 import type { ControlledRecording, ControlOptions } from './controlled-recording.ts';
 import { planControl } from './controlled-recording.ts';
 import { findRoute, gone, ptraceRestricted, type Route } from './find.ts';
@@ -103,7 +103,7 @@ async function awaitAgent(
     signal?.throwIfAborted();
     if (control.hasBegun) return;
     if (control.refusal) throw new UserError(control.refusal);
-    if (table.hasEnded(pid)) throw new UserError(`Process ${pid} ended during the attach.`);
+    requireAlive(pid, table);
     const hasAnswered = recording.connectedPids().length > 0;
     const failure = hasAnswered ? '' : whyNotLoaded();
     if (failure) throw new UserError(`Process ${pid} could not load the agent (${failure}). ${UNCHANGED}`);
@@ -143,6 +143,7 @@ export async function attachToProcess(
     const ask = (): Promise<void> => askFirst(pid, options, table);
     const whyNotLoaded = await summonAgent(pid, route, capture.socket, limitMs, ask).catch((cause: Error) => {
       options.signal?.throwIfAborted();
+      requireAlive(pid, table);
       throw cause instanceof UserError ? cause : new UserError(explain(pid, cause, table), { cause });
     });
     await awaitAgent(recording, table, whyNotLoaded, limitMs, options.signal);

@@ -73,6 +73,11 @@ export class ProcessTable {
     return !/^State:\s*[^ZX\s]/m.test(this.#text(`${pid}/status`) ?? '');
   }
 
+  /** Or has ended. A process gives up its memory first, and can then take seconds to give up the GPU. */
+  isEnding(pid: number): boolean {
+    return this.hasEnded(pid) || !/^VmSize:\s*[1-9]/m.test(this.#text(`${pid}/status`) ?? '');
+  }
+
   isRecorded(pid: number): boolean {
     return this.#hasThread(pid, RECORDING_THREAD);
   }

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { askFirst } from '../../../electron/core/live/ask-first.ts';
 import { askWhetherIdle } from '../../../electron/core/platform/idle-check.ts';
 import { ProcessTable } from '../../../electron/core/platform/processes.ts';
 import { idleChecksEnd } from '../../gpu/live/idle-check.ts';
@@ -63,6 +64,17 @@ test.each([
     kind: 'unavailable',
     detail: expect.stringMatching(detail),
   });
+});
+
+test.each([
+  ['VmSize:\t  8040 kB\n', /The driver cannot be asked/],
+  ['', /ended during the attach/],
+  ['VmSize:\t0 kB\n', /ended during the attach/],
+])('the driver is not blamed for a process that has given up its memory: %j', async (memory, message) => {
+  const root = scratchFolder();
+  mkdirSync(join(root, `${process.pid}`));
+  writeFileSync(join(root, `${process.pid}/status`), `State:\tD (disk sleep)\n${memory}`);
+  await expect(askFirst(process.pid, {}, new ProcessTable(root))).rejects.toThrow(message);
 });
 
 test('an installation without the idle check says how to mend it', async () => {
