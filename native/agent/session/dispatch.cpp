@@ -26,9 +26,10 @@ struct ThreadCalls {
   std::uint64_t ownerSerial = 0;
   Call* driverCall = nullptr;
   // Raw storage keeps this trivially destructible, so that it outlives the thread's other locals.
-  alignas(Call) std::array<std::byte, sizeof(Call)> storage;
+  alignas(Call) std::array<std::byte, sizeof(Call)> storage{};
 };
-thread_local ThreadCalls calls;
+// Without constinit, every use would first ask whether it has been set up.
+constinit thread_local ThreadCalls calls;
 
 void closeAtGate(bool& isOpen) {
   if (std::exchange(isOpen, false)) {

@@ -9,7 +9,6 @@ std::vector<Reached> findReached(const Kernel& kernel, ByteSpan arguments, Alloc
                                  const StoredPointers& stored) {
   constexpr std::size_t kUsualCount = 8;
   std::vector<Reached> reached;
-  reached.reserve(kUsualCount);
   std::vector<std::uint64_t> pointers;
   std::unordered_set<const Allocation*> followed;
   const auto followStored = [&] {
@@ -31,6 +30,7 @@ std::vector<Reached> findReached(const Kernel& kernel, ByteSpan arguments, Alloc
   allocations.forEachPointerIn(arguments, [&](std::size_t offsetBytes, std::uint64_t pointer, Allocation& allocation) {
     const auto parameter = std::ranges::find(kernel.parameters, offsetBytes, &Kernel::Parameter::offsetBytes);
     const Pointee pointee = parameter != kernel.parameters.end() ? parameter->pointee : Pointee{};
+    reached.reserve(kUsualCount);
     reached.push_back({&allocation, pointee, offsetBytes, pointer});
     stored.appendThoseIn(allocation.address, allocation.sizeBytes, pointers);
   });
