@@ -45,7 +45,7 @@ std::string Instrumenter::instrument(Graph& graph, GraphInCall& given, bool isLa
     const auto lock = recording_.lock();
     chooseSets(given.layout, context.coverage, tables_.regions, buffers_.mayKeepBytes(context));
     chooseChains(given.layout);
-    chooseFits(given.layout, context.sms);
+    setFits(given.layout.nodes, fitsOfNodes(given.layout.nodes, given.layout.shape.branching, {}, context.sms));
     if (!(graph.set = unionOfSets(given.layout.nodes))) {
       return {};
     }

@@ -82,10 +82,9 @@ std::vector<SnapshotFit> fitsOfNodes(std::span<const GraphNode> nodes, bool isBr
   return fits;
 }
 
-void chooseFits(GraphLayout& layout, const Sms& sms) {
-  const std::vector<SnapshotFit> fits = fitsOfNodes(layout.nodes, layout.shape.branching, {}, sms);
+void setFits(std::span<GraphNode> nodes, std::span<const SnapshotFit> fits) {
   for (std::size_t index = 0; index < fits.size(); ++index) {
-    layout.nodes[index].fit = fits[index];
+    nodes[index].fit = fits[index];
   }
 }
 

@@ -10,11 +10,10 @@ namespace symscope::agent {
 void chooseSets(GraphLayout& layout, Coverage& coverage, const Regions& regions, bool withBytes);
 // Lets a node's after snapshot serve as the next one's before, where that is the next one's only predecessor.
 void chooseChains(GraphLayout& layout);
-// Sets which form of the snapshot kernels each node gets.
-void chooseFits(GraphLayout& layout, const Sms& sms);
-// The form that each node needs beside the graph's other branches and the load of other streams.
+// The form of the snapshot kernels that each node needs beside the graph's other branches and other streams' load.
 std::vector<SnapshotFit> fitsOfNodes(std::span<const GraphNode> nodes, bool isBranching, const SmLoad& otherStreams,
                                      const Sms& sms);
+void setFits(std::span<GraphNode> nodes, std::span<const SnapshotFit> fits);
 // An update cannot change a graph's topology, so a node keeps its set unless the new one takes as many launches.
 void fitToInstantiated(std::span<GraphNode> nodes, std::span<const GraphNode> instantiated);
 // Null if no node has snapshots. Regions that have been retired stay in it, so it has no id.

@@ -11,18 +11,19 @@ namespace {
 
 constexpr const char* kRefitting = "Changing a graph's snapshots";
 
+void requireMatch(bool isMatch) { require(isMatch ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting); }
+
 // An update would otherwise undo what the program has set in the executable graph alone.
 void carryChangeOver(const GraphNode& current, const GraphNode& copied) {
-  require(current.kind == copied.kind ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting);
+  requireMatch(current.kind == copied.kind);
   if (!current.isChanged) {
-    require(current.kernel == copied.kernel ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting);
+    requireMatch(current.kernel == copied.kernel);
     return;
   }
   std::vector<std::byte> arguments = current.arguments;
   std::vector<void*> pointers;
   for (const Kernel::Parameter& parameter : current.kernel->parameters) {
-    require(parameter.offsetBytes + parameter.sizeBytes <= arguments.size() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE,
-            kRefitting);
+    requireMatch(parameter.offsetBytes + parameter.sizeBytes <= arguments.size());
     pointers.push_back(arguments.data() + parameter.offsetBytes);
   }
   const auto& [grid, block, sharedBytes, cluster] = current.shape;
@@ -69,20 +70,18 @@ void Refitter::update(Graph& graph, CUgraphExec executable, CUgraph copy, const 
   const ContextScope scope(graph.context->handle);
   const RelaxedCapture relaxed;
   GraphLayout layout = reader_.readWithoutBuffers(*graph.context, copy);
-  require(layout.nodes.size() == fits.size() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting);
+  requireMatch(layout.nodes.size() == fits.size());
   fitToInstantiated(layout.nodes, graph.nodes);
   for (std::size_t index = 0; index < fits.size(); ++index) {
     carryChangeOver(graph.nodes[index], layout.nodes[index]);
-    layout.nodes[index].fit = fits[index];
   }
+  setFits(layout.nodes, fits);
   SnapshotNodes added;
   added.add(graph, layout, 0, true);
   CUgraphExecUpdateResultInfo result{};
   require(driver.graphExecUpdate(executable, copy, &result), kRefitting);
   const auto lock = recording_.lock();
-  for (std::size_t index = 0; index < fits.size(); ++index) {
-    graph.nodes[index].fit = fits[index];
-  }
+  setFits(graph.nodes, fits);
 }
 
 void Refitter::beforeLaunch(Graph& graph, CUgraphExec executable, const Stream& stream) {
