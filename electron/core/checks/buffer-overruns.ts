@@ -140,7 +140,8 @@ function reportChange(
   if (!first) return;
   const sinceOp = Math.min(window.sinceOp, first - 1);
   const untilOp = Math.max(window.untilOp, (launches.at(-1) ?? 0) + 1);
-  if (mayBeWrittenUnseen(checked, buffer, sinceOp, untilOp)) return;
+  const isWider = sinceOp < window.sinceOp || untilOp > window.untilOp;
+  if (isWider && mayBeWrittenUnseen(checked, buffer, sinceOp, untilOp)) return;
   const overrun = overrunOf(checked, buffer, snapshot, launches);
   const isOne = launches.length === 1 && checked.firstIn([ops.groupOf(first)], sinceOp) === first;
   const launch = overrun?.launch ?? first;

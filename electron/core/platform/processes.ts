@@ -75,7 +75,7 @@ export class ProcessTable {
 
   /** Or has ended. A process gives up its memory first, and can then take seconds to give up the GPU. */
   isEnding(pid: number): boolean {
-    return this.hasEnded(pid) || !/^VmSize:\s*[1-9]/m.test(this.#text(`${pid}/status`) ?? '');
+    return !/^VmSize:\s*[1-9]/m.test(this.#text(`${pid}/status`) ?? '');
   }
 
   isRecorded(pid: number): boolean {

@@ -42,7 +42,7 @@ export async function measureTraining(name: string, script: string): Promise<Mea
     const isUnsettled = (): boolean => turns.some(([, , , samples]) => figureOf(samples).spread > WIDEST_SPREAD);
     for (let turn = 0; turn < LEAST_TURNS || (isUnsettled() && performance.now() < endMs); turn++) {
       for (const [, job, way, samples] of turns) samples.push(Number(await job.ask(way)));
-      if (turn < TURNS_IN_ROUND) captureBytes = statSync(capturePath(name)).size;
+      if (turn === TURNS_IN_ROUND - 1) captureBytes = statSync(capturePath(name)).size;
     }
     await Promise.all([bare.finish(), watched.finish()]);
   } finally {
