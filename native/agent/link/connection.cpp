@@ -1,9 +1,9 @@
 #include "agent/link/connection.h"
 
 #include <poll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <stdexcept>
 
@@ -34,10 +34,8 @@ Connection Connection::open(const std::string& address) {
     throw std::runtime_error("the recorder refused this agent");
   }
   auto page = wire::SharedMemory::adopt(std::move(welcome->attachment), kMaxSessionPageBytes);
-#ifdef MADV_POPULATE_WRITE
   // Otherwise launches would take the page faults.
-  madvise(ring.bytes().data(), ring.bytes().size(), MADV_POPULATE_WRITE);
-#endif
+  std::ranges::fill(ring.bytes().subspan(wire::kRingHeaderBytes), std::byte{0});
   return {std::move(socket), std::move(ring), std::move(page), Settings::parse(welcome->body)};
 }
 
