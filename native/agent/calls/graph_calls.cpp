@@ -1,3 +1,4 @@
+#include "agent/calls/node_changes.h"
 #include "agent/calls/topics.h"
 #include "agent/gpu/graph_copies.h"
 #include "agent/gpu/transfer_shapes.h"
@@ -55,13 +56,6 @@ void replaceChild(GraphCalls& on, Call& call, CUgraphExec executable, CUgraphNod
   }
 }
 
-// For a change that the agent could not repeat in its copy of the graph.
-void onSetUnlistedNode(GraphCalls& on, Call& call) {
-  if (const GraphPtr graph = on.find(call.parameters<CUgraphExec>())) {
-    replaceCopy(on.recording, *graph);
-  }
-}
-
 // Applies a change that the driver has accepted to what the agent knows of the node.
 template <typename Parameters, typename Change>
 void changeNode(GraphCalls& on, Call& call, Change change) {
@@ -73,13 +67,11 @@ void changeNode(GraphCalls& on, Call& call, Change change) {
   call.onSuccess = [&on, graph, given, change] {
     const auto node = std::ranges::find(graph->nodes, given.hNode, &GraphNode::handle);
     // An update leaves nodes enabled or disabled as they are.
-    constexpr bool kSetsParameters = !std::is_same_v<Parameters, cuGraphNodeSetEnabled_params>;
-    if (kSetsParameters && (node == graph->nodes.end() || !node->kernel)) {
-      replaceCopy(on.recording, *graph);
+    if constexpr (!std::is_same_v<Parameters, cuGraphNodeSetEnabled_params>) {
+      on.refitter.changeCopy(*graph, given.hNode, [&](CUgraphNode copied) { return repeatChange(given, copied); });
     }
     if (node != graph->nodes.end()) {
       GraphNode changed = *node;
-      changed.isChanged |= kSetsParameters;
       change(given, *graph->context, changed);
       on.reader.followBuffers(*graph->context, changed);
       const auto lock = on.recording.lock();
@@ -103,6 +95,11 @@ void onSetNode(GraphCalls& on, Call& call) {
       node.enabled = given.isEnabled != 0;
     }
   });
+}
+
+template <typename Parameters>
+void onSetUnlistedNode(GraphCalls& on, Call& call) {
+  changeNode<Parameters>(on, call, [](const Parameters&, Context&, GraphNode&) {});
 }
 
 void onSetChild(GraphCalls& on, Call& call) {
@@ -196,10 +193,10 @@ Handlers<GraphCalls> GraphCalls::handlers() {
           SYMSCOPE_ON(onSetNode, cuGraphExecEventRecordNodeSetEvent),
           SYMSCOPE_ON(onSetNode, cuGraphExecEventWaitNodeSetEvent),
           SYMSCOPE_ON(onSetNode, cuGraphNodeSetEnabled),
-          {"cuGraphExecHostNodeSetParams", onSetUnlistedNode},
-          {"cuGraphExecBatchMemOpNodeSetParams", onSetUnlistedNode},
-          {"cuGraphExecExternalSemaphoresSignalNodeSetParams", onSetUnlistedNode},
-          {"cuGraphExecExternalSemaphoresWaitNodeSetParams", onSetUnlistedNode},
+          SYMSCOPE_ON(onSetUnlistedNode, cuGraphExecHostNodeSetParams),
+          SYMSCOPE_ON(onSetUnlistedNode, cuGraphExecBatchMemOpNodeSetParams),
+          SYMSCOPE_ON(onSetUnlistedNode, cuGraphExecExternalSemaphoresSignalNodeSetParams),
+          SYMSCOPE_ON(onSetUnlistedNode, cuGraphExecExternalSemaphoresWaitNodeSetParams),
           {"cuGraphUpload", onUpload}};
 }
 

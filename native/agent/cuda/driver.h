@@ -77,6 +77,14 @@ namespace symscope::agent {
   X(graphClone, cuGraphClone)                                                                                          \
   X(graphExecUpdate, cuGraphExecUpdate_v2)                                                                             \
   X(graphKernelNodeSetParams, cuGraphKernelNodeSetParams_v2)                                                           \
+  X(graphMemcpyNodeSetParams, cuGraphMemcpyNodeSetParams)                                                              \
+  X(graphMemsetNodeSetParams, cuGraphMemsetNodeSetParams)                                                              \
+  X(graphEventRecordNodeSetEvent, cuGraphEventRecordNodeSetEvent)                                                      \
+  X(graphEventWaitNodeSetEvent, cuGraphEventWaitNodeSetEvent)                                                          \
+  X(graphHostNodeSetParams, cuGraphHostNodeSetParams)                                                                  \
+  X(graphBatchNodeSetParams, cuGraphBatchMemOpNodeSetParams)                                                           \
+  X(graphSignalNodeSetParams, cuGraphExternalSemaphoresSignalNodeSetParams)                                            \
+  X(graphWaitNodeSetParams, cuGraphExternalSemaphoresWaitNodeSetParams)                                                \
   X(graphDestroy, cuGraphDestroy)                                                                                      \
   X(graphGetNodes, cuGraphGetNodes)                                                                                    \
   X(graphAddKernelNode, cuGraphAddKernelNode_v2)                                                                       \
@@ -100,6 +108,7 @@ namespace symscope::agent {
   X(funcGetParamInfo, cuFuncGetParamInfo, CUfunction, std::size_t, std::size_t*, std::size_t*)                         \
   X(streamGetCaptureInfo, cuStreamGetCaptureInfo_v3, CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,          \
     const CUgraphNode**, const newer::EdgeData**, std::size_t*)                                                        \
+  X(graphNodeSetParams, cuGraphNodeSetParams, CUgraphNode, newer::NodeParameters*)                                     \
   X(graphGetEdges, cuGraphGetEdges_v2, CUgraph, CUgraphNode*, CUgraphNode*, newer::EdgeData*, std::size_t*)            \
   X(graphAddDependencies, cuGraphAddDependencies_v2, CUgraph, const CUgraphNode*, const CUgraphNode*,                  \
     const newer::EdgeData*, std::size_t)

@@ -54,7 +54,7 @@ struct NodeParameters {
 struct SetNode {
   CUgraphExec hGraphExec;
   CUgraphNode hNode;
-  const NodeParameters* parameters;
+  NodeParameters* parameters;
 };
 
 // cuCtxCreate_v4

@@ -154,6 +154,7 @@ Instrumenter::Ending Instrumenter::update(const GraphPtr& graph, CUgraph handle,
       return;
     }
     replaceCopy(recording_, *graph, std::move(given->copy));
+    graph->handlesInCopy.clear();
     const auto lock = recording_.lock();
     for (std::uint32_t index = 0; index < range.count; ++index) {
       // The program goes on naming nodes by their handles in the instantiated graph.

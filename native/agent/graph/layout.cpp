@@ -164,7 +164,7 @@ GraphReader::Indexes GraphReader::readInto(Context& context, CUgraph graph, cons
     const NodeLinks& links = linksByNode[handle];
     layout.shape.branching |=
         previous != nullptr && std::ranges::find(links.predecessors, previous) == links.predecessors.end();
-    previous = handle;
+    previous = layout.shape.handles.emplace_back(handle);
     Indexes finished = links.predecessors.empty() ? before : Indexes();
     for (CUgraphNode predecessor : links.finishedFirst) {
       mergeInto(finished, finishedAfter[predecessor]);

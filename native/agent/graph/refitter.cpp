@@ -13,32 +13,6 @@ constexpr const char* kRefitting = "Changing a graph's snapshots";
 
 void requireMatch(bool isMatch) { require(isMatch ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting); }
 
-// An update would otherwise undo what the program has set in the executable graph alone.
-void carryChangeOver(const GraphNode& current, const GraphNode& copied) {
-  requireMatch(current.kind == copied.kind);
-  if (!current.isChanged) {
-    requireMatch(current.kernel == copied.kernel);
-    return;
-  }
-  std::vector<std::byte> arguments = current.arguments;
-  std::vector<void*> pointers;
-  for (const Kernel::Parameter& parameter : current.kernel->parameters) {
-    requireMatch(parameter.offsetBytes + parameter.sizeBytes <= arguments.size());
-    pointers.push_back(arguments.data() + parameter.offsetBytes);
-  }
-  const auto& [grid, block, sharedBytes, cluster] = current.shape;
-  const CUDA_KERNEL_NODE_PARAMS_v2 parameters{static_cast<CUfunction>(current.kernel->function),
-                                              grid[0],
-                                              grid[1],
-                                              grid[2],
-                                              block[0],
-                                              block[1],
-                                              block[2],
-                                              sharedBytes,
-                                              pointers.data()};
-  require(driver.graphKernelNodeSetParams(copied.handle, &parameters), kRefitting);
-}
-
 } // namespace
 
 // Nothing if the graph's snapshots are to stay as they are.
@@ -70,11 +44,10 @@ void Refitter::update(Graph& graph, CUgraphExec executable, CUgraph copy, const 
   const ContextScope scope(graph.context->handle);
   const RelaxedCapture relaxed;
   GraphLayout layout = reader_.readWithoutBuffers(*graph.context, copy);
-  requireMatch(layout.nodes.size() == fits.size());
+  requireMatch(std::ranges::equal(layout.nodes, graph.nodes, [](const GraphNode& copied, const GraphNode& current) {
+    return copied.kind == current.kind && copied.kernel == current.kernel;
+  }));
   fitToInstantiated(layout.nodes, graph.nodes);
-  for (std::size_t index = 0; index < fits.size(); ++index) {
-    carryChangeOver(graph.nodes[index], layout.nodes[index]);
-  }
   setFits(layout.nodes, fits);
   SnapshotNodes added;
   added.add(graph, layout, 0, true);
@@ -104,6 +77,27 @@ void Refitter::beforeLaunch(Graph& graph, CUgraphExec executable, const Stream& 
     replaceCopy(recording_, graph, std::move(copy));
   } catch (const DriverError&) {
     return; // Without its copy, the graph is not tried again.
+  }
+}
+
+void Refitter::changeCopy(Graph& graph, CUgraphNode node, const std::function<CUresult(CUgraphNode)>& change) {
+  GraphCopy copy = replaceCopy(recording_, graph);
+  if (!copy) {
+    return;
+  }
+  try {
+    const ContextScope scope(graph.context->handle);
+    const RelaxedCapture relaxed;
+    if (graph.handlesInCopy.empty()) {
+      graph.handlesInCopy = reader_.readWithoutBuffers(*graph.context, copy.get()).shape.handles;
+    }
+    const std::vector<CUgraphNode>& handles = graph.shape.handles;
+    const auto place = std::ranges::find(handles, node);
+    requireMatch(place != handles.end() && handles.size() == graph.handlesInCopy.size());
+    require(change(graph.handlesInCopy[place - handles.begin()]), kRefitting);
+    replaceCopy(recording_, graph, std::move(copy));
+  } catch (const DriverError&) {
+    return; // Without its copy, the graph is not refitted.
   }
 }
 

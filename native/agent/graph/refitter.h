@@ -13,6 +13,8 @@ public:
       : recording_(recording), graphs_(graphs), probe_(probe), reader_(reader) {}
 
   void beforeLaunch(Graph& graph, CUgraphExec executable, const Stream& stream);
+  // Repeats what the program has set in a node of the executable graph, which a refit would otherwise undo.
+  void changeCopy(Graph& graph, CUgraphNode node, const std::function<CUresult(CUgraphNode)>& change);
 
 private:
   using Fits = std::vector<SnapshotFit>;

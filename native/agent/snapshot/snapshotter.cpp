@@ -97,6 +97,10 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
   common.epoch = label.graph != GraphId::None ? UINT32_MAX : epoch_.load();
 
   const SnapshotFit fit = isAlwaysLean_ ? std::max(label.fit, SnapshotFit::Lean) : label.fit;
+  if (!set.hasDigests) {
+    forEachBytesPart(set.regions, common, fit, use);
+    return;
+  }
   const bool isLean = fit != SnapshotFit::Ordinary;
   const KernelModule& kernels = kernelsFor(fit);
   const DigestGrid grid = isLean ? DigestGrid{kLeanBlocksForEach * maxDigestBlocks_, kLeanWarps}
@@ -105,10 +109,6 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
   alignas(DigestPart) std::array<std::byte, sizeof(DigestPart)> firstPart;
   std::pmr::monotonic_buffer_resource memory(firstPart.data(), firstPart.size());
   std::pmr::vector<DigestPart> digestParts = layOutDigests(set.regions, grid, memory);
-  if (digestParts.empty()) {
-    forEachBytesPart(set.regions, common, fit, use);
-    return;
-  }
   std::ranges::for_each(digestParts, [&](const DigestPart& part) { common.blockCount += part.marks; });
   std::vector<RegionPtr> others;
   std::ranges::remove_copy_if(set.regions, std::back_inserter(others), &Region::isDigest);

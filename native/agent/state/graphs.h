@@ -22,8 +22,6 @@ struct GraphNode {
   // A kernel may change its arguments on the GPU.
   bool isDeviceUpdatable = false;
   bool isCooperative = false;
-  // The program has given this kernel node other parameters than Graph::copy has.
-  bool isChanged = false;
   SiteId site{};
   // Of a copy or memset, only the blocks that it had when it was captured.
   Reach reach;
@@ -47,6 +45,8 @@ struct NodeRange {
 
 // What an update of a graph cannot change.
 struct GraphShape {
+  // Of all its nodes, listed or not, in dependency order.
+  std::vector<CUgraphNode> handles;
   std::unordered_map<CUgraphNode, NodeRange> childGraphs;
   // Its nodes are not one chain.
   bool branching = false;
@@ -92,6 +92,8 @@ struct Graph {
   // Of the program's graph, without snapshot nodes. Null once it no longer tells what a replay does. The driver
   // cannot be called wherever a Graph may end, so replaceCopy destroys it.
   CUgraph copy = nullptr;
+  // The copy's, in the order of shape.handles. Empty until the program first changes a node.
+  std::vector<CUgraphNode> handlesInCopy;
 
   [[nodiscard]] bool snapshotsRun() const { return set && !disabled; }
 };

@@ -1,6 +1,6 @@
 // Replays a graph beside a kernel that is on every SM and waits for the host, and alone. What the program has changed
 // in the executable graph must hold throughout.
-// Usage: refitted kernels|update|memset|host|user-object
+// Usage: refitted kernels|update|memset|copy|events|write-value|host|any-node|child|user-object
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -123,40 +123,93 @@ void update(Rig& rig) {
 }
 
 #ifndef ON_FAKE_DRIVER
-// The agent would take lean snapshots here, but ordinary ones have room too.
-void replayNearlyCrowded(Rig& rig) {
-  int mostBytes = 0;
-  CHECK(cudaDeviceGetAttribute(&mostBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
-  CHECK(cudaFuncSetAttribute(occupy, cudaFuncAttributeMaxDynamicSharedMemorySize, mostBytes));
-  rig.replayCrowded(3, mostBytes / 3 * 2);
+// Adds a node behind the kernels with `before`, changes it to `after`, and replays.
+template <typename Parameters, typename Add, typename Set>
+void changeLastNode(Rig& rig, const Parameters& before, const Parameters& after, Add add, Set set) {
+  cudaGraphNode_t node = nullptr;
+  CHECK(add(&node, rig.graph, &rig.nodes[kSlots - 1], 1, before));
+  rig.instantiate();
+  CHECK(set(rig.executable, node, after));
+  rig.replayCrowded(3);
+  rig.replay(kReplaysAlone);
 }
 
 void changeMemset(Rig& rig) {
-  cudaMemsetParams given{nullptr, 0, 1, sizeof(int), 1, 1};
-  CHECK(cudaMalloc(&given.dst, sizeof(int)));
-  cudaGraphNode_t node = nullptr;
-  CHECK(cudaGraphAddMemsetNode(&node, rig.graph, &rig.nodes[kSlots - 1], 1, &given));
-  rig.instantiate();
-  given.value = 2;
-  CHECK(cudaGraphExecMemsetNodeSetParams(rig.executable, node, &given));
-  replayNearlyCrowded(rig);
-  int value = 0;
-  CHECK(cudaMemcpy(&value, given.dst, sizeof value, cudaMemcpyDeviceToHost));
-  EXPECT(value == 2);
+  int* words = newPinned();
+  const cudaMemsetParams before{&words[0], 0, 1, sizeof(int), 1, 1};
+  const cudaMemsetParams after{&words[1], 0, 2, sizeof(int), 1, 1};
+  changeLastNode(rig, &before, &after, cudaGraphAddMemsetNode, cudaGraphExecMemsetNodeSetParams);
+  EXPECT(words[0] == 0 && words[1] == 2);
+}
+
+void changeCopy(Rig& rig) {
+  int* words = newPinned();
+  const auto copyTo = [](int* target) {
+    return cudaMemcpy3DParms{.srcPtr = {reinterpret_cast<void*>(addressOf(totals)), sizeof(int), sizeof(int), 1},
+                             .dstPtr = {target, sizeof(int), sizeof(int), 1},
+                             .extent = {sizeof(int), 1, 1},
+                             .kind = cudaMemcpyDeviceToHost};
+  };
+  const cudaMemcpy3DParms before = copyTo(&words[0]);
+  const cudaMemcpy3DParms after = copyTo(&words[1]);
+  changeLastNode(rig, &before, &after, cudaGraphAddMemcpyNode, cudaGraphExecMemcpyNodeSetParams);
+  EXPECT(words[0] == 0 && words[1] == rig.expected[0]);
+}
+
+// Only events that have both been recorded have a time between them.
+void changeEvent(Rig& rig) {
+  cudaEvent_t events[3];
+  std::for_each(events, events + 3, [](cudaEvent_t& event) { CHECK(cudaEventCreate(&event)); });
+  const auto [start, before, after] = events;
+  CHECK(cudaEventRecord(start, rig.stream));
+  changeLastNode(rig, before, after, cudaGraphAddEventRecordNode, cudaGraphExecEventRecordNodeSetEvent);
+  float milliseconds = 0;
+  CHECK(cudaEventElapsedTime(&milliseconds, start, after));
+  EXPECT(cudaEventElapsedTime(&milliseconds, start, before) != cudaSuccess);
+}
+
+void changeWriteValue(Rig& rig) {
+  int* words = newPinned();
+  CUcontext context = nullptr;
+  CHECK(DRIVER(cuCtxGetCurrent)(&context));
+  CUstreamBatchMemOpParams writes[2]{};
+  for (unsigned index = 0; index < 2; ++index) {
+    writes[index].writeValue = {CU_STREAM_MEM_OP_WRITE_VALUE_32, reinterpret_cast<CUdeviceptr>(&words[index]), {7}};
+  }
+  const CUDA_BATCH_MEM_OP_NODE_PARAMS before{context, 1, &writes[0]};
+  const CUDA_BATCH_MEM_OP_NODE_PARAMS after{context, 1, &writes[1]};
+  changeLastNode(rig, &before, &after, DRIVER(cuGraphAddBatchMemOpNode), DRIVER(cuGraphExecBatchMemOpNodeSetParams));
+  EXPECT(words[0] == 0 && words[1] == 7);
 }
 
 void count(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
 
-void changeHostFunction(Rig& rig) {
+template <typename Set>
+void changeHostFunction(Rig& rig, Set set) {
   static std::atomic<int> counters[2];
-  cudaHostNodeParams given{count, &counters[0]};
+  const cudaHostNodeParams before{count, &counters[0]};
+  const cudaHostNodeParams after{count, &counters[1]};
+  changeLastNode(rig, &before, &after, cudaGraphAddHostNode, set);
+  EXPECT(counters[0] == 0 && counters[1] == rig.expected[0]);
+}
+
+cudaError_t setAsAnyNode(cudaGraphExec_t executable, cudaGraphNode_t node, const cudaHostNodeParams* given) {
+  cudaGraphNodeParams any{cudaGraphNodeTypeHost};
+  any.host = {given->fn, given->userData};
+  return cudaGraphExecNodeSetParams(executable, node, &any);
+}
+
+// The agent cannot repeat this in its copy. It would take lean snapshots here, but ordinary ones have room too.
+void changeChild(Rig& rig) {
   cudaGraphNode_t node = nullptr;
-  CHECK(cudaGraphAddHostNode(&node, rig.graph, &rig.nodes[kSlots - 1], 1, &given));
+  CHECK(cudaGraphAddChildGraphNode(&node, rig.graph, &rig.nodes[kSlots - 1], 1, rig.capture({1, 1, 1})));
   rig.instantiate();
-  given.userData = &counters[1];
-  CHECK(cudaGraphExecHostNodeSetParams(rig.executable, node, &given));
-  replayNearlyCrowded(rig);
-  EXPECT(counters[0] == 0 && counters[1] == 3);
+  CHECK(cudaGraphExecChildGraphNodeSetParams(rig.executable, node, rig.capture({2, 3, 4})));
+  rig.amounts = {3, 4, 5};
+  int mostBytes = 0;
+  CHECK(cudaDeviceGetAttribute(&mostBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+  CHECK(cudaFuncSetAttribute(occupy, cudaFuncAttributeMaxDynamicSharedMemorySize, mostBytes));
+  rig.replayCrowded(3, mostBytes / 3 * 2);
 }
 
 void releaseUserObject(Rig& rig) {
@@ -179,9 +232,17 @@ void releaseUserObject(Rig& rig) {
 
 int main(int, char** arguments) {
   const std::map<std::string, void (*)(Rig&)> scenes{
-      {"kernels", changeKernels}, {"update", update},
+      {"kernels", changeKernels},
+      {"update", update},
 #ifndef ON_FAKE_DRIVER
-      {"memset", changeMemset},   {"host", changeHostFunction}, {"user-object", releaseUserObject},
+      {"memset", changeMemset},
+      {"copy", changeCopy},
+      {"events", changeEvent},
+      {"write-value", changeWriteValue},
+      {"host", [](Rig& rig) { changeHostFunction(rig, cudaGraphExecHostNodeSetParams); }},
+      {"any-node", [](Rig& rig) { changeHostFunction(rig, setAsAnyNode); }},
+      {"child", changeChild},
+      {"user-object", releaseUserObject},
 #endif
   };
   Rig rig;

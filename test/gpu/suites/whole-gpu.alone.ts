@@ -37,7 +37,18 @@ for (const scene of ['one', 'two', 'graph', 'branches', 'after-another']) {
   });
 }
 
-for (const scene of ['kernels', 'update', 'memset', 'host', 'user-object']) {
+for (const scene of [
+  'kernels',
+  'update',
+  'memset',
+  'copy',
+  'events',
+  'write-value',
+  'host',
+  'any-node',
+  'child',
+  'user-object',
+]) {
   test(`a graph runs beside a resident kernel, and keeps what the program has set: ${scene}`, async (t) => {
     const { capture } = await prove(t, `refitted-${scene}`, ['./refitted', scene]);
     const untimed = (await withCapture(capture, allLaunches)).filter((launch) => !launch.durationNs);

@@ -17,6 +17,8 @@ template <typename Ours>
 struct Theirs : std::type_identity<Ours> {};
 template <>
 struct Theirs<EdgeData> : std::type_identity<CUgraphEdgeData> {};
+template <>
+struct Theirs<NodeParameters> : std::type_identity<CUgraphNodeParams> {};
 template <typename Ours>
 struct Theirs<const Ours> : std::type_identity<const typename Theirs<Ours>::type> {};
 template <typename Ours>
