@@ -42,6 +42,7 @@ void forgetEarlierSubscription() {
     return;
   }
   if (calls.driverCall != nullptr) {
+    const Agents::Visit visit;
     std::destroy_at(calls.driverCall);
   }
   calls = {.subscription = subscription::number};
@@ -154,6 +155,7 @@ void exitDriverCall(const CUpti_CallbackData& data) {
 }
 
 void onDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  const Agents::Visit visit;
   const DriverRoute& route = driverRoute(id);
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (calls.driverDepth++ == 0) {
@@ -185,6 +187,7 @@ void enterRuntimeCall(const RuntimeRoute& route, const CUpti_CallbackData& data)
   calls.innerFailure = {};
   calls.symbolCopy = symbolCopyOf(route.kind, data.functionParams);
   if (route.kind == RuntimeRoute::Kind::DeviceReset) {
+    const Agents::Visit visit;
     processGate().enter(false);
     calls.resetIsOpen = true;
     calls.resetting = agents.recording();
@@ -193,11 +196,16 @@ void enterRuntimeCall(const RuntimeRoute& route, const CUpti_CallbackData& data)
 }
 
 void exitRuntimeCall(const RuntimeRoute& route, const CUpti_CallbackData& data) {
+  const int code = data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue) : 0;
+  // Nearly all end here, and a visit would double their cost.
+  if (!isFailure(code) && !calls.resetIsOpen && route.kind != RuntimeRoute::Kind::SymbolAddress) {
+    return;
+  }
+  const Agents::Visit visit;
   if (Agent* resetting = std::exchange(calls.resetting, nullptr)) {
     resetting->finishReset(std::exchange(calls.reset, {}));
   }
   closeAtGate(calls.resetIsOpen);
-  const int code = data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue) : 0;
   if (isFailure(code)) {
     if (const OpenAtGate open; Agent* agent = agents.recording()) {
       agent->failures().recordRuntimeCall(data, route.name, code, calls.innerFailure);
@@ -224,6 +232,7 @@ void onRuntimeCall(CUpti_CallbackId id, const CUpti_CallbackData& data) {
 }
 
 void onResource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  const Agents::Visit visit;
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
     const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);
     NodeIdWatch::noteClone(graph.originalNode, graph.node);
@@ -255,26 +264,21 @@ void CUPTIAPI onCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id
     return;
   }
   const InsideAgent inside;
-  bool isOutermostExit = false;
-  {
-    const Agents::Visit visit;
-    try {
-      if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-        onResource(id, *static_cast<const CUpti_ResourceData*>(data));
-        return;
-      }
-      const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-      forgetEarlierSubscription();
-      domain == CUPTI_CB_DOMAIN_DRIVER_API ? onDriverCall(id, call) : onRuntimeCall(id, call);
-      isOutermostExit = call.callbackSite == CUPTI_API_EXIT && calls.driverDepth == 0 && calls.runtimeDepth == 0;
-    } catch (const std::exception& error) {
-      if (Agent* agent = agents.current()) {
-        agent->recording().fail(error);
-      }
+  try {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      onResource(id, *static_cast<const CUpti_ResourceData*>(data));
+      return;
     }
-  }
-  if (isOutermostExit) {
-    subscription::reachSafePoint();
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    forgetEarlierSubscription();
+    domain == CUPTI_CB_DOMAIN_DRIVER_API ? onDriverCall(id, call) : onRuntimeCall(id, call);
+    if (call.callbackSite == CUPTI_API_EXIT && calls.driverDepth == 0 && calls.runtimeDepth == 0) {
+      subscription::reachSafePoint();
+    }
+  } catch (const std::exception& error) {
+    if (const Agents::Visit visit; Agent* agent = agents.current()) {
+      agent->recording().fail(error);
+    }
   }
 }
 

@@ -96,7 +96,7 @@ RegionSetPtr Coverage::setOf(std::vector<RegionPtr> regions, std::vector<RegionP
   return known;
 }
 
-RegionSetPtr Coverage::setOf(const RegionSetPtr& symbols, BufferReading reading) {
+RegionSetPtr Coverage::setOf(RegionSetPtr symbols, BufferReading reading) {
   if (reading.isEmpty()) {
     return symbols;
   }
@@ -107,7 +107,7 @@ RegionSetPtr Coverage::setOf(const RegionSetPtr& symbols, BufferReading reading)
 }
 
 template <typename Choose>
-RegionSetPtr Coverage::cached(CachedSet& cache, Choose choose) {
+const RegionSetPtr& Coverage::cached(CachedSet& cache, Choose choose) {
   if (cache.generation != generation_) {
     cache = {generation_, setOf(choose())};
   }
@@ -134,7 +134,7 @@ RegionSetPtr Coverage::everything() {
   return setOf(allSymbols(), std::move(all));
 }
 
-RegionSetPtr Coverage::allSymbols() {
+const RegionSetPtr& Coverage::allSymbols() {
   return cached(allSymbols_, [&] {
     std::vector<RegionPtr> all;
     for (const auto& [id, region] : regions_) {
@@ -144,11 +144,11 @@ RegionSetPtr Coverage::allSymbols() {
   });
 }
 
-RegionSetPtr Coverage::regionsNear(Module* module) {
+const RegionSetPtr& Coverage::regionsNear(Module* module) {
   return cached(module != nullptr ? module->all : exposed_, [&] { return exposedAnd(module, true); });
 }
 
-RegionSetPtr Coverage::writableBy(Module* module) {
+const RegionSetPtr& Coverage::writableBy(Module* module) {
   return cached(module != nullptr ? module->writable : exposed_, [&] { return exposedAnd(module, false); });
 }
 
@@ -220,18 +220,18 @@ RegionSetPtr Coverage::chooseSymbols(Module* module, StreamId stream, bool cover
   return withUnseenWrites(coverAll ? allSymbols() : regionsNear(module), stream);
 }
 
-Plan Coverage::planSnapshots(const RegionSetPtr& symbols, BufferReading buffers, StreamId stream) {
+Plan Coverage::planSnapshots(RegionSetPtr symbols, BufferReading buffers, StreamId stream) {
   const bool mayChain = !buffers.followsUnseenWrite;
   const bool isThorough = buffers.isThorough;
-  RegionSetPtr set = setOf(symbols, std::move(buffers));
   const Chain chain = std::move(chain_);
+  const bool chainHasSymbols = chain.op != OpId::None && (!symbols || chain.set->contains(*symbols));
+  RegionSetPtr set = setOf(std::move(symbols), std::move(buffers));
   Plan plan = begin(stream);
   if (!set) {
     return plan;
   }
-  const RegionSetPtr& wantedBefore = isThorough ? set : symbols;
-  const bool chained = mayChain && plan.alone && chain.op != OpId::None && chain.stream == stream &&
-                       !set->changesWithoutCalls && (!wantedBefore || chain.set->contains(*wantedBefore));
+  const bool chained = mayChain && plan.alone && chainHasSymbols && chain.stream == stream &&
+                       !set->changesWithoutCalls && (!isThorough || chain.set->contains(*set));
   plan.chainedTo = chained ? chain.op : OpId::None;
   plan.flags = op_flag::kSnapshotAfter | (chained ? 0 : op_flag::kSnapshotBefore);
   plan.set = std::move(set);

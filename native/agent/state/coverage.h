@@ -52,14 +52,14 @@ public:
   // Each of these gives null for an empty set.
   RegionSetPtr everything();
   // The module's symbols and all exposed ones. A kernel whose module is not known has null.
-  RegionSetPtr regionsNear(Module* module);
+  const RegionSetPtr& regionsNear(Module* module);
   // As regionsNear, without the module's constants.
-  RegionSetPtr writableBy(Module* module);
+  const RegionSetPtr& writableBy(Module* module);
   // The symbols that writableBy gives, and the buffers that the launch may write.
   RegionSetPtr writableBy(Module* module, const Reach& reach);
   // `unwritten` are covered too, although the work is not expected to write them.
   RegionSetPtr setOf(std::vector<RegionPtr> regions, std::vector<RegionPtr> unwritten = {});
-  RegionSetPtr setOf(const RegionSetPtr& symbols, BufferReading reading);
+  RegionSetPtr setOf(RegionSetPtr symbols, BufferReading reading);
 
   // Each plan is closed by finish().
   Plan planLaunch(Module* module, StreamId stream, bool selected, bool isKernelsFirst, const Reach& reach = {});
@@ -96,16 +96,16 @@ public:
 
 private:
   template <typename Choose>
-  RegionSetPtr cached(CachedSet& cache, Choose choose);
+  const RegionSetPtr& cached(CachedSet& cache, Choose choose);
   std::vector<RegionPtr> exposedAnd(const Module* module, bool withConstants) const;
   [[nodiscard]] bool busyOnlyOn(StreamId stream) const;
   void markBusy(StreamId stream);
   void forgetSets();
   RegionSetPtr withUnseenWrites(RegionSetPtr set, StreamId stream);
   Plan begin(StreamId stream);
-  RegionSetPtr allSymbols();
+  const RegionSetPtr& allSymbols();
   RegionSetPtr chooseSymbols(Module* module, StreamId stream, bool coverAll);
-  Plan planSnapshots(const RegionSetPtr& symbols, BufferReading buffers, StreamId stream);
+  Plan planSnapshots(RegionSetPtr symbols, BufferReading buffers, StreamId stream);
   [[nodiscard]] bool has(const Region& region) const;
   [[nodiscard]] BufferCoverage::IsBusy busyTest() const;
 
