@@ -48,34 +48,15 @@ std::optional<Activity> readActivity(const CUpti_Activity& record) {
   }
 }
 
-// A fresh buffer would cost the launching thread a page fault for every ten launches. These last between two flushes.
-std::array<std::atomic<void*>, 8> spareBuffers{};
-
-void* spareOrNewBuffer() {
-  for (std::atomic<void*>& spare : spareBuffers) {
-    if (void* buffer = spare.exchange(nullptr)) {
-      return buffer;
-    }
-  }
-  return std::malloc(kBufferBytes);
-}
-
-void keepAsSpare(void* buffer) {
-  for (std::atomic<void*>& spare : spareBuffers) {
-    buffer = buffer != nullptr ? spare.exchange(buffer) : nullptr;
-  }
-  std::free(buffer);
-}
-
 void CUPTIAPI provideBuffer(std::uint8_t** buffer, std::size_t* sizeBytes, std::size_t* maxRecords) {
-  *buffer = static_cast<std::uint8_t*>(spareOrNewBuffer());
+  *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
   *sizeBytes = *buffer != nullptr ? kBufferBytes : 0;
   *maxRecords = 0;
 }
 
 void CUPTIAPI takeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
                          std::size_t validBytes) {
-  const std::unique_ptr<std::uint8_t, void (*)(void*)> owner(buffer, keepAsSpare);
+  const std::unique_ptr<std::uint8_t, void (*)(void*)> owner(buffer, std::free);
   std::vector<Activity> activities;
   for (CUpti_Activity* record = nullptr; cupti.activityGetNextRecord(buffer, validBytes, &record) == CUPTI_SUCCESS;) {
     // After a fault the times read 0.
@@ -113,13 +94,6 @@ void stop() {
 }
 
 void flush(bool force) { cupti.activityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); }
-
-void releaseBuffers() {
-  flush(true);
-  for (std::atomic<void*>& spare : spareBuffers) {
-    std::free(spare.exchange(nullptr));
-  }
-}
 
 void economiseOnContexts() {
   setAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, kSmallContextBufferBytes);

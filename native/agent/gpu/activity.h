@@ -12,8 +12,6 @@ using Receiver = void (*)(std::span<const Activity> activities, bool wereAnyDrop
 bool start(Receiver receiver);
 void stop();
 void flush(bool force);
-// Takes those that CUPTI holds back first.
-void releaseBuffers();
 
 // CUPTI never frees the 9.6 MB that it sets aside for a context. Later contexts start with 64 KiB, and grow as needed.
 void economiseOnContexts();

@@ -52,7 +52,7 @@ void enableCallbacks() {
 }
 
 void release() {
-  activity::releaseBuffers();
+  activity::flush(true);
   releaseWanted = true;
   // The exit of a call is the place that NVIDIA recommends, but an idle program makes none.
   if (!waitUntil(100ms, [] { return !releaseWanted; })) {
