@@ -15,15 +15,17 @@ struct Module;
 
 // A symbol, the bytes of a buffer, or the digest of a buffer. The last two lie at the same address.
 struct Region {
+  // What each snapshot's launch reads comes first, to share a cache line.
   RegionId id{};
-  Context* context = nullptr;
-  std::weak_ptr<Module> module;
+  std::atomic<bool> retired = false;
   std::uint64_t address = 0;
   std::uint64_t sizeBytes = 0;
   // The GPU addresses of its shadow, and of the Guard that can take it out of queued snapshots. 0 for none.
   std::uint64_t shadow = 0;
   std::uint64_t guard = 0;
   std::uint64_t shadowBytes = 0;
+  Context* context = nullptr;
+  std::weak_ptr<Module> module;
   bool isBuffer = false;
   bool isDigest = false;
   bool isPoisoned = false;
@@ -42,7 +44,6 @@ struct Region {
   bool shared = false;
   // It is of a block that is free, so its memory may be another's. Only a graph that was given it still reads it.
   bool isParked = false;
-  std::atomic<bool> retired = false;
 
   [[nodiscard]] bool isWatched() const { return shadow != 0 && !retired; }
   [[nodiscard]] bool changesWithoutCalls() const { return managed || shared; }
