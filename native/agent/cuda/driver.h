@@ -153,6 +153,8 @@ int deviceAttribute(CUdevice device, CUdevice_attribute attribute);
 // 86 for compute capability 8.6.
 int smOf(CUdevice device);
 
+inline bool isDefaultStream(CUstream handle) { return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD; }
+
 // Makes a context current for the agent's own calls.
 class ContextScope {
 public:

@@ -195,6 +195,9 @@ Reach Buffers::reachOf(Context& context, const Kernel& kernel, ByteSpan argument
   auto lock = recording_.lock();
   noteTensorsOf(call, tables_.blocks);
   std::vector<Reached> all = findReached(kernel, arguments, tables_.allocations, tables_.storedPointers);
+  if (all.empty()) {
+    return {};
+  }
   const bool followsSymbols = kernel.module && kernel.module->holdsPointers;
   std::vector<std::uint64_t> unknown;
   for (const auto& [allocation, pointee, offsetBytes, address] : all) {

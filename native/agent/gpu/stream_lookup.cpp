@@ -6,7 +6,7 @@ namespace symscope::agent {
 
 std::optional<Stream> StreamLookup::of(CUstream handle) {
   StreamKey key{handle};
-  if (handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+  if (isDefaultStream(handle)) {
     // CUPTI names the primary context also while a green one is current, which has a default stream of its own.
     driver.ctxGetCurrent(&key.owner);
     key.thread = handle == CU_STREAM_PER_THREAD ? currentThread() : 0;
@@ -23,7 +23,7 @@ std::optional<Stream> StreamLookup::of(CUstream handle) {
 std::optional<Stream> StreamLookup::learn(const StreamKey& key) {
   Stream stream{.handle = key.handle, .owner = key.owner, .thread = key.thread};
   unsigned flags = 0;
-  if (key.handle == CU_STREAM_LEGACY || key.handle == CU_STREAM_PER_THREAD) {
+  if (isDefaultStream(key.handle)) {
     stream.kind = key.handle == CU_STREAM_LEGACY ? StreamKind::Legacy : StreamKind::PerThread;
   } else if (driver.streamGetCtx(key.handle, &stream.owner) == CUDA_SUCCESS &&
              driver.streamGetFlags(key.handle, &flags) == CUDA_SUCCESS) {

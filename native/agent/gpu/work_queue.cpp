@@ -39,7 +39,10 @@ void WorkQueue::shareSms(Work& work, const LaunchSize& size) {
 }
 
 bool WorkQueue::snapshot(const Work& work, wire::Side side) {
-  const ContextScope scope(work.stream.owner);
+  std::optional<ContextScope> scope;
+  if (!work.isOwnerCurrent) {
+    scope.emplace(work.stream.owner);
+  }
   return work.stream.context->snapshotter->enqueue(*work.plan.set, work.stream,
                                                    wire::snapshotTag(numberOf(work.op), side), work.fit);
 }

@@ -1,6 +1,7 @@
 // Records the program's work on a stream, and queues the snapshots around it.
 #pragma once
 
+#include "agent/cuda/driver.h"
 #include "agent/gpu/stream_probe.h"
 #include "agent/state/tables.h"
 #include "wire/device_records.h"
@@ -15,6 +16,8 @@ struct Work {
   OpId op{};
   WorkSerial serial{};
   SnapshotFit fit{};
+  // As for a launch on a default stream, which is found by the current context.
+  bool isOwnerCurrent = false;
 
   [[nodiscard]] bool snapshotsAfter() const { return op != OpId::None && plan.snapshotsAfter(); }
 };
@@ -47,6 +50,7 @@ public:
     record(work, op, payload, correlation);
     shareSms(work, kernel != nullptr ? kernel->sizeOf(shape) : LaunchSize{});
     lock.unlock();
+    work.isOwnerCurrent = kernel != nullptr && isDefaultStream(stream.handle);
     if (work.op != OpId::None && work.plan.snapshotsBefore()) {
       snapshot(work, wire::Side::Before);
     }

@@ -87,8 +87,7 @@ std::pair<std::size_t, std::size_t> Snapshotter::partCounts(const RegionSet& set
   return {partsFor(set.regions.size() - digests, kManyRegions), partsFor(digests, kDigestsPerPart)};
 }
 
-void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
-                              const std::function<void(const SnapshotPart&)>& use) const {
+void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label, const UsePart& use) const {
   SnapshotHeader common = header_;
   common.tag = label.tag;
   common.graph = numberOf(label.graph);
@@ -97,10 +96,15 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
   common.epoch = label.graph != GraphId::None ? UINT32_MAX : epoch_.load();
 
   const SnapshotFit fit = isAlwaysLean_ ? std::max(label.fit, SnapshotFit::Lean) : label.fit;
-  if (!set.hasDigests) {
+  if (set.hasDigests) {
+    forEachPartWithDigests(set, label, common, fit, use);
+  } else {
     forEachBytesPart(set.regions, common, fit, use);
-    return;
   }
+}
+
+void Snapshotter::forEachPartWithDigests(const RegionSet& set, const SnapshotLabel& label, SnapshotHeader common,
+                                         SnapshotFit fit, const UsePart& use) const {
   const bool isLean = fit != SnapshotFit::Ordinary;
   const KernelModule& kernels = kernelsFor(fit);
   const DigestGrid grid = isLean ? DigestGrid{kLeanBlocksForEach * maxDigestBlocks_, kLeanWarps}
@@ -122,22 +126,26 @@ void Snapshotter::forEachPart(const RegionSet& set, const SnapshotLabel& label,
   }
 }
 
-std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, SnapshotFit fit,
-                                            const std::function<void(const SnapshotPart&)>& use) const {
-  const bool isLean = fit != SnapshotFit::Ordinary;
-  const KernelModule& kernels = kernelsFor(fit);
-  const std::size_t partCount = partsFor(regions.size(), kManyRegions);
+std::uint32_t Snapshotter::forEachBytesPart(std::span<const RegionPtr> regions, const SnapshotHeader& common,
+                                            SnapshotFit fit, const UsePart& use) const {
   // Retiring a region must not change how many nodes a graph's snapshot has.
-  const bool mayBeSliced = !isLean && (common.graph == 0 || partCount == 1);
+  const bool mayBeSliced = fit == SnapshotFit::Ordinary && (common.graph == 0 || regions.size() <= kManyRegions);
   SliceArguments<kManySlices> sliced;
   if (const std::uint32_t count = mayBeSliced ? cutIntoSlices(regions, sliced.slices) : 0; count != 0) {
     sliced.header = common;
     sliced.header.blockCount += count;
     // The short form of the arguments is the start of the long one.
-    use({count <= kFewSlices ? kernels.fewSlices : kernels.manySlices, count, kSliceThreads, &sliced});
+    use({count <= kFewSlices ? kernels_.fewSlices : kernels_.manySlices, count, kSliceThreads, &sliced});
     return sliced.header.blockCount;
   }
+  return forEachRegionsPart(regions, common, fit, use);
+}
 
+std::uint32_t Snapshotter::forEachRegionsPart(std::span<const RegionPtr> regions, const SnapshotHeader& common,
+                                              SnapshotFit fit, const UsePart& use) const {
+  const bool isLean = fit != SnapshotFit::Ordinary;
+  const KernelModule& kernels = kernelsFor(fit);
+  const std::size_t partCount = partsFor(regions.size(), kManyRegions);
   // The marks carry the total number of blocks, so all parts are laid out before any is used.
   const std::uint32_t warps = isLean ? kLeanWarps : kSnapshotWarps;
   RegionArguments single;

@@ -36,6 +36,8 @@ struct SnapshotLabel {
 // Call with the context current.
 class Snapshotter {
 public:
+  using UsePart = std::function<void(const SnapshotPart&)>;
+
   // Unless buffers' bytes were asked for, they end once this much of their changes has been recorded.
   static constexpr std::uint64_t kDefaultBufferLimitBytes = std::uint64_t{64} << 20;
 
@@ -53,8 +55,7 @@ public:
   // For a stream that ends: the GPU memory that its snapshots have been using, or 0.
   std::uint64_t takeMemoryOf(StreamId stream);
   // Retired regions are left out, but in a graph the number of parts depends on the set alone.
-  void forEachPart(const RegionSet& set, const SnapshotLabel& label,
-                   const std::function<void(const SnapshotPart&)>& use) const;
+  void forEachPart(const RegionSet& set, const SnapshotLabel& label, const UsePart& use) const;
   // Of the parts that compare bytes, and of those that make digests.
   static std::pair<std::size_t, std::size_t> partCounts(const RegionSet& set);
 
@@ -73,9 +74,13 @@ private:
   }
   std::uint64_t digestSumsOf(StreamId stream);
   bool turnsRound(const RegionSet& set);
-  // Returns the number of marks of the whole snapshot. Those of its other parts are in `common`.
-  std::uint32_t forEachBytesPart(std::span<const RegionPtr> regions, SnapshotHeader common, SnapshotFit fit,
-                                 const std::function<void(const SnapshotPart&)>& use) const;
+  void forEachPartWithDigests(const RegionSet& set, const SnapshotLabel& label, SnapshotHeader common, SnapshotFit fit,
+                              const UsePart& use) const;
+  // These return the number of marks of the whole snapshot. Those of its other parts are in `common`.
+  std::uint32_t forEachBytesPart(std::span<const RegionPtr> regions, const SnapshotHeader& common, SnapshotFit fit,
+                                 const UsePart& use) const;
+  std::uint32_t forEachRegionsPart(std::span<const RegionPtr> regions, const SnapshotHeader& common, SnapshotFit fit,
+                                   const UsePart& use) const;
   void cancelEpochsBefore(std::uint32_t epoch);
 
   RingMemory ring_;
