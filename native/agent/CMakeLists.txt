@@ -49,8 +49,8 @@ foreach(source IN LISTS sources)
   cmake_path(GET folder FILENAME layer)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${layer})
 endforeach()
-# A launch calls the C library some thirty times.
-target_compile_options(symscope_agent_parts PRIVATE -fno-plt)
+# A launch calls the C library many times. It also clears small structs, which generic tuning does with a slow `rep stos`.
+target_compile_options(symscope_agent_parts PRIVATE -fno-plt $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mtune=skylake>)
 target_include_directories(symscope_agent_parts PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(symscope_agent_parts SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS}
                            $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
