@@ -209,6 +209,8 @@ class ReachSearch {
     } else if (cause === 'fault' || cause === 'pending' || cause === 'damaged' || cause === 'skipped') {
       const isManaged = launch.model.run.reader.entity('region', holder.id)?.skipped === 'managed';
       this.#lack(isSure, `${title} was not captured`, isManaged ? launch.recordAgain() : (reason ?? ''));
+    } else if (cause === 'lost' || cause === 'gap') {
+      this.#lack(isSure, `${title} was not captured`, `${reason} ${launch.recordAgain()}`);
     } else {
       this.#lack(isSure, `the bytes of ${title} were not kept here`, launch.recordAgain());
     }

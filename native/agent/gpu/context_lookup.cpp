@@ -141,7 +141,7 @@ void ContextLookup::startSnapshots(Context& context) {
       recording_.notify("noSnapshots", describeOldGpu(limits.sm));
       return;
     }
-    const WaitLimits waits = WaitLimits::of(settings.ringWaitMs, limits.hasWatchdog);
+    const WaitLimits waits = WaitLimits::of(settings.ringWaitMs(), limits.hasWatchdog);
     context.snapshotter = std::make_shared<Snapshotter>(context.device, limits, waits, !settings.asksForBytes());
     context.locksManagedMemory = limits.locksManagedMemory;
     context.sms = smsOf(context.device);
@@ -162,8 +162,8 @@ void ContextLookup::tellOfLimits(Snapshotter& snapshotter, std::uint64_t ringWai
                                          "), so a thread in the program copies the values across. If the program "
                                          "crashes, those since its last wait for the GPU may be lost.");
   }
-  const std::uint64_t askedMs = recording_.settings().ringWaitMs;
-  if (askedMs != ringWaitMs && askedMs != Settings::kDefaultRingWaitMs) {
+  const std::uint64_t askedMs = recording_.settings().askedRingWaitMs;
+  if (askedMs != ringWaitMs && askedMs != Settings::kNotGiven) {
     recording_.notify("ringWaitCut", "A display watchdog ends long kernels on this GPU, so --ring-wait is cut to " +
                                          std::to_string(ringWaitMs) + " ms.");
   }

@@ -49,7 +49,7 @@ Settings Settings::parse(std::string_view body) {
                                                            {"firstBytesLaunch", &result.firstBytesLaunch},
                                                            {"lastBytesLaunch", &result.lastBytesLaunch},
                                                            {"bufferBudgetBytes", &result.bufferBudgetBytes},
-                                                           {"ringWaitMs", &result.ringWaitMs}};
+                                                           {"ringWaitMs", &result.askedRingWaitMs}};
   const std::map<std::string_view, bool*> switches{
       {"timingsOnly", &result.timingsOnly},         {"serialize", &result.serialize},
       {"compilerSymbols", &result.compilerSymbols}, {"buffers", &result.buffers},

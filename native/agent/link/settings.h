@@ -28,7 +28,10 @@ struct Breaks {
 };
 
 struct Settings {
+  static constexpr std::uint64_t kNotGiven = std::numeric_limits<std::uint64_t>::max();
   static constexpr std::uint64_t kDefaultRingWaitMs = 2000;
+  // One snapshot may then be gigabytes, and whoever asks for them would rather wait than find a gap.
+  static constexpr std::uint64_t kRingWaitForBytesMs = 60'000;
 
   std::vector<std::string> cuptiCandidates;
   NameFilter kernels;
@@ -49,7 +52,7 @@ struct Settings {
   std::uint64_t lastBytesLaunch = std::numeric_limits<std::uint64_t>::max();
   // With 0, it depends on whether bytes were asked for.
   std::uint64_t bufferBudgetBytes = 0;
-  std::uint64_t ringWaitMs = kDefaultRingWaitMs;
+  std::uint64_t askedRingWaitMs = kNotGiven;
   bool timingsOnly = false;
   bool serialize = false;
   bool compilerSymbols = false;
@@ -62,6 +65,9 @@ struct Settings {
 
   [[nodiscard]] bool followsBuffers() const { return !symbolsOnly && !timingsOnly; }
   [[nodiscard]] bool asksForBytes() const { return buffers || firstBytesLaunch != 0; }
+  [[nodiscard]] std::uint64_t ringWaitMs() const {
+    return askedRingWaitMs != kNotGiven ? askedRingWaitMs : asksForBytes() ? kRingWaitForBytesMs : kDefaultRingWaitMs;
+  }
   [[nodiscard]] bool keepsBytesAt(std::uint64_t launch) const {
     return launch >= firstBytesLaunch && launch <= lastBytesLaunch;
   }

@@ -108,8 +108,10 @@ struct SliceArguments {
 // A recorder that makes no progress for this long has stalled. Were that not found within a snapshot's wait, every
 // later snapshot would wait as long again.
 SYMSCOPE_SHARED_CODE constexpr std::uint64_t stallLimitNs(std::uint64_t waitNs) {
-  constexpr std::uint64_t kLongestNs = 500'000'000;
-  return waitNs / 2 < kLongestNs ? waitNs / 2 : kLongestNs;
+  constexpr std::uint64_t kUsualNs = 500'000'000;
+  // A long wait also outlasts a disk that holds writes up for some seconds.
+  const std::uint64_t longestNs = waitNs / 12 > kUsualNs ? waitNs / 12 : kUsualNs;
+  return waitNs / 2 < longestNs ? waitNs / 2 : longestNs;
 }
 
 SYMSCOPE_SHARED_CODE constexpr std::uint64_t unitsOfRegion(std::uint64_t address, std::uint64_t sizeBytes) {
