@@ -24,7 +24,7 @@ export function adaptersFolder(): string {
 }
 
 /** `base` plus what makes the CUDA driver and NVTX load the agent and Python its adapters, and names the recorder's socket. */
-export function injectionEnvironment(socket: string, base: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
+export function injectionEnvironment(socket: string, base: NodeJS.ProcessEnv, withAdapters = true): NodeJS.ProcessEnv {
   const problem = agentProblem();
   if (problem) throw new UserError(problem);
   const PYTHONPATH = [adaptersFolder(), ...(base.PYTHONPATH ? [base.PYTHONPATH] : [])].join(delimiter);
@@ -33,7 +33,7 @@ export function injectionEnvironment(socket: string, base: NodeJS.ProcessEnv = p
     CUDA_INJECTION64_PATH: agentPath(),
     NVTX_INJECTION64_PATH: agentPath(),
     SYMSCOPE_SOCKET: socket,
-    PYTHONPATH,
+    ...(withAdapters && { PYTHONPATH }),
   };
 }
 

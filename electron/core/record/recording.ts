@@ -10,6 +10,7 @@ import { ActiveRecording, type CaptureOptions, type Recorded, type Recording } f
 import { openRecorder, type RecorderOptions } from './native-recorder.ts';
 import { leftoversNotice, removeOutputs } from './output-file.ts';
 import { OutputTail } from './output-tail.ts';
+import { needsAdapters } from './settings.ts';
 import { inheritedStdio, Target } from './target.ts';
 
 export type { CaptureOptions, Recording } from './active-recording.ts';
@@ -53,7 +54,9 @@ export async function startRecording(options: RecordingOptions): Promise<Recordi
       args,
       cwd,
       // A program may speak to the recorder without the agent, as a replay does.
-      env: agentProblem() ? { ...env, SYMSCOPE_SOCKET: socket } : injectionEnvironment(socket, env),
+      env: agentProblem()
+        ? { ...env, SYMSCOPE_SOCKET: socket }
+        : injectionEnvironment(socket, env, needsAdapters(options.settings)),
       stdio: inherited ?? ['ignore', tail?.fd, tail?.fd],
       ownSession: tail !== undefined,
       forwardSignals: options.forwardSignals,

@@ -32,6 +32,11 @@ export interface AgentSettings {
   allowUnchecked?: boolean;
 }
 
+/** They slow a PyTorch step by a quarter, so a recording of symbols alone has them only for a filter that they serve. */
+export function needsAdapters({ symbolsOnly, range, operation, sourceFile }: AgentSettings = {}): boolean {
+  return !symbolsOnly || Boolean(range || operation || sourceFile);
+}
+
 export type FieldValue = string | number | boolean | readonly string[] | undefined;
 export type Field = [key: string, value: string];
 

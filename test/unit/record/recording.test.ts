@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../electron/core/capture/open-capture.ts';
 import { OpKind } from '../../../electron/core/capture/ops.ts';
 import { type CaptureReader, MissingDataError } from '../../../electron/core/capture/reader.ts';
+import { adaptersFolder, agentProblem } from '../../../electron/core/platform/injection.ts';
 import { type RecordingOptions, startRecording } from '../../../electron/core/record/recording.ts';
 import { opOfLaunch, snapshotOf } from '../../support/capture-lookups.ts';
 import { replayProgram, syntheticProgram } from '../../support/replay.ts';
@@ -304,4 +305,18 @@ test('passes on signals and inherited descriptors, and none of its own', async (
   await run.closed;
 
   expect(run.printed()).toContain('"exitStatus":7');
+});
+
+test.skipIf(agentProblem()).for([
+  [{}, true],
+  [{ timingsOnly: true }, true],
+  [{ symbolsOnly: true }, false],
+  [{ symbolsOnly: true, operation: 'aten::log' }, true],
+  [{ symbolsOnly: true, sourceFile: 'train.py' }, true],
+  [{ symbolsOnly: true, range: 'step 5' }, true],
+] as const)('with the settings %j, Python gets the adapters: %s', async ([settings, getsThem]) => {
+  const env = { ...process.env, PYTHONPATH: '/own' };
+  const { recording, printed } = await start('printenv', ['PYTHONPATH'], { settings, env });
+  await recording.finished;
+  expect(printed()).toBe(getsThem ? `${adaptersFolder()}:/own\n` : '/own\n');
 });
