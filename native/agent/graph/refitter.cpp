@@ -13,6 +13,23 @@ constexpr const char* kRefitting = "Changing a graph's snapshots";
 
 void requireMatch(bool isMatch) { require(isMatch ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, kRefitting); }
 
+// If `use` throws DriverError, the graph loses its copy, and is not refitted again.
+template <typename Use>
+void withCopy(Recording& recording, Graph& graph, Use use) {
+  GraphCopy copy = replaceCopy(recording, graph);
+  if (!copy) {
+    return;
+  }
+  try {
+    const ContextScope scope(graph.context->handle);
+    const RelaxedCapture relaxed;
+    use(copy.get());
+  } catch (const DriverError&) {
+    return;
+  }
+  replaceCopy(recording, graph, std::move(copy));
+}
+
 } // namespace
 
 // Nothing if the graph's snapshots are to stay as they are.
@@ -41,8 +58,6 @@ std::optional<Refitter::Fits> Refitter::otherFits(Graph& graph, const Stream& st
 
 // Throws DriverError, and then leaves the executable graph as it was.
 void Refitter::update(Graph& graph, CUgraphExec executable, CUgraph copy, const Fits& fits) {
-  const ContextScope scope(graph.context->handle);
-  const RelaxedCapture relaxed;
   GraphLayout layout = reader_.readWithoutBuffers(*graph.context, copy);
   requireMatch(std::ranges::equal(layout.nodes, graph.nodes, [](const GraphNode& copied, const GraphNode& current) {
     return copied.kind == current.kind && copied.kernel == current.kernel;
@@ -68,37 +83,21 @@ void Refitter::beforeLaunch(Graph& graph, CUgraphExec executable, const Stream& 
   // The driver may make an update wait for a replay, and that may be waiting for the program.
   const bool isIdle = graph.context->queued.isDone(graph.lastReplay.stream, graph.lastReplay.serial);
   lock.unlock();
-  if (!fits || !isIdle) {
-    return;
-  }
-  GraphCopy copy = replaceCopy(recording_, graph);
-  try {
-    update(graph, executable, copy.get(), *fits);
-    replaceCopy(recording_, graph, std::move(copy));
-  } catch (const DriverError&) {
-    return; // Without its copy, the graph is not tried again.
+  if (fits && isIdle) {
+    withCopy(recording_, graph, [&](CUgraph copy) { update(graph, executable, copy, *fits); });
   }
 }
 
 void Refitter::changeCopy(Graph& graph, CUgraphNode node, const std::function<CUresult(CUgraphNode)>& change) {
-  GraphCopy copy = replaceCopy(recording_, graph);
-  if (!copy) {
-    return;
-  }
-  try {
-    const ContextScope scope(graph.context->handle);
-    const RelaxedCapture relaxed;
+  withCopy(recording_, graph, [&](CUgraph copy) {
     if (graph.handlesInCopy.empty()) {
-      graph.handlesInCopy = reader_.readWithoutBuffers(*graph.context, copy.get()).shape.handles;
+      graph.handlesInCopy = reader_.readWithoutBuffers(*graph.context, copy).shape.handles;
     }
     const std::vector<CUgraphNode>& handles = graph.shape.handles;
     const auto place = std::ranges::find(handles, node);
     requireMatch(place != handles.end() && handles.size() == graph.handlesInCopy.size());
     require(change(graph.handlesInCopy[place - handles.begin()]), kRefitting);
-    replaceCopy(recording_, graph, std::move(copy));
-  } catch (const DriverError&) {
-    return; // Without its copy, the graph is not refitted.
-  }
+  });
 }
 
 } // namespace symscope::agent

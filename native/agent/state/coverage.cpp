@@ -221,17 +221,17 @@ RegionSetPtr Coverage::chooseSymbols(Module* module, StreamId stream, bool cover
 }
 
 Plan Coverage::planSnapshots(RegionSetPtr symbols, BufferReading buffers, StreamId stream) {
-  const bool mayChain = !buffers.followsUnseenWrite;
   const bool isThorough = buffers.isThorough;
   const Chain chain = std::move(chain_);
-  const bool chainHasSymbols = chain.op != OpId::None && (!symbols || chain.set->contains(*symbols));
+  const bool mayChain = !buffers.followsUnseenWrite && chain.op != OpId::None && chain.stream == stream &&
+                        (!symbols || chain.set->contains(*symbols));
   RegionSetPtr set = setOf(std::move(symbols), std::move(buffers));
   Plan plan = begin(stream);
   if (!set) {
     return plan;
   }
-  const bool chained = mayChain && plan.alone && chainHasSymbols && chain.stream == stream &&
-                       !set->changesWithoutCalls && (!isThorough || chain.set->contains(*set));
+  const bool chained =
+      mayChain && plan.alone && !set->changesWithoutCalls && (!isThorough || chain.set->contains(*set));
   plan.chainedTo = chained ? chain.op : OpId::None;
   plan.flags = op_flag::kSnapshotAfter | (chained ? 0 : op_flag::kSnapshotBefore);
   plan.set = std::move(set);
